@@ -1,0 +1,81 @@
+"""Running a step over cases: the one loop behind training, batch scoring and the live monitor."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol, Self
+
+import numpy as np
+
+Arrays = dict[str, np.ndarray]
+"""Named arrays of one length: a row for each case, event or moment."""
+
+Reader = Callable[[Arrays, np.ndarray], Arrays]
+"""Answers for the cases of a state, each at its own time. It leaves the state unchanged."""
+
+
+class Step(Protocol):
+    """A computation that is vectorised across cases, not along time, and so cannot look ahead."""
+
+    def start(self, cases: int) -> Arrays:
+        """The state of cases that have had no event."""
+
+    def advance(self, state: Arrays, events: Arrays) -> None:
+        """Consume one event for each case. Write into the state's arrays, which may be views."""
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Points at which cases are asked about: after the event in `row`, at `time`."""
+
+    row: np.ndarray
+    time: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+    def __getitem__(self, chosen: np.ndarray) -> Self:
+        return type(self)(self.row[chosen], self.time[chosen])
+
+
+def take(arrays: Arrays, rows: np.ndarray | slice) -> Arrays:
+    return {name: array[rows] for name, array in arrays.items()}
+
+
+def walk(
+    step: Step,
+    events: Arrays,
+    offsets: np.ndarray,
+    moments: Moments,
+    read: Reader,
+    state: Arrays | None = None,
+) -> tuple[Arrays, Arrays]:
+    """Feed each case its events, and return the answers at `moments` and the last states.
+
+    Case `i` has the events from `offsets[i]` up to `offsets[i + 1]`, and goes on from row `i` of
+    `state` if that is given.
+    """
+    lengths = np.diff(offsets)
+    # With the longest cases first, those that still have events are always a leading slice.
+    order = np.argsort(-lengths, kind="stable")
+    rank = np.argsort(order)
+    state = step.start(len(order)) if state is None else take(state, order)
+    first_rows = offsets[order]
+    positions = np.arange(lengths.max(initial=0) + 1)
+    running = np.searchsorted(-lengths[order], -positions)
+
+    case = np.searchsorted(offsets, moments.row, side="right") - 1
+    position = moments.row - offsets[case]
+    by_position = np.argsort(position, kind="stable")
+    bounds = np.searchsorted(position[by_position], positions)
+
+    answers: Arrays = {}
+    for at in positions[:-1]:
+        count = running[at]
+        step.advance(take(state, slice(count)), take(events, first_rows[:count] + at))
+        asked = by_position[bounds[at] : bounds[at + 1]]
+        if len(asked):
+            for name, value in read(take(state, rank[case[asked]]), moments.time[asked]).items():
+                if name not in answers:
+                    answers[name] = np.empty((len(moments), *value.shape[1:]), value.dtype)
+                answers[name][asked] = value
+    return answers or read(take(state, slice(0)), moments.time), take(state, rank)
