@@ -1,0 +1,91 @@
+"""The audit for leaking columns: which attributes a model may learn from, and why not."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from casecast.cohort.audit.column import Column, Treatment
+from casecast.cohort.audit.hindsight import Hindsight
+from casecast.cohort.audit.names import speaks_of_ending
+from casecast.cohort.endings import fit_endings
+from casecast.errors import InputError, near_matches
+from casecast.log.event_log import EventLog
+
+
+@dataclass(frozen=True)
+class Finding:
+    used: bool
+    reason: str
+    treat_as: Treatment
+    per_case: bool
+
+
+def audit(
+    log: EventLog,
+    *,
+    closed: np.ndarray | None = None,
+    outcome: np.ndarray | None = None,
+    labels: Collection[str] = (),
+    trusted: Collection[str] = (),
+    use: Collection[str] = (),
+    ignore: Collection[str] = (),
+) -> dict[str, Finding]:
+    """Judge each attribute of the log.
+
+    `closed` marks the finished cases, and is inferred if not given. `outcome` is 1, 0, or -1 for
+    unknown. `labels` state the outcome and are never used. `trusted` are read by the rule as a
+    deadline or a cost. `use` and `ignore` are the user's overrides.
+    """
+    _check_overrides(log.reading.attributes, labels, use, ignore)
+    if closed is None:
+        closed = fit_endings(log).ended(log, int(log.times.max(initial=0)))
+    if outcome is None:
+        outcome = np.full(log.case_count, -1, np.int8)
+    columns = [Column(log, name) for name in log.reading.attributes]
+    hindsight = Hindsight(log, columns, closed, outcome)
+
+    def judge(column: Column) -> tuple[bool, str]:
+        if column.name in labels:
+            return False, "It states the outcome."
+        if column.name in ignore:
+            return False, "Left out by --ignore."
+        if column.name in use:
+            return True, "Kept by --use, without a test."
+        if blank := column.says_nothing():
+            return False, blank
+        if column.name in trusted:
+            return True, "The rule reads it as a deadline or a cost, so it is taken as known."
+        if fault := column.lies_ahead() or hindsight.leak(column) or column.identifies():
+            return False, fault
+        if column.on_every_row and speaks_of_ending(column.name):
+            return False, "It has one value for the whole case, and is named like a status or end."
+        if column.per_case:
+            return True, (
+                "One value for each case. No leak was found, but no test proves it safe: "
+                "check that it is known when the case starts."
+            )
+        return True, "Recorded with its event. No leak was found."
+
+    return {
+        column.name: Finding(*judge(column), column.treat_as, column.per_case) for column in columns
+    }
+
+
+def _check_overrides(
+    known: Collection[str], labels: Collection[str], use: Collection[str], ignore: Collection[str]
+) -> None:
+    for option, names in ("--use", use), ("--ignore", ignore):
+        for name in names:
+            if name not in known:
+                raise InputError(
+                    f'{option} names "{name}", which is not an attribute of the log. '
+                    + near_matches(name, known)
+                )
+    for name in use:
+        if name in labels:
+            raise InputError(
+                f'"{name}" states the outcome, so a model cannot learn from it. Drop it from --use.'
+            )
+        if name in ignore:
+            raise InputError(f'"{name}" is given to both --use and --ignore. Drop one of them.')
