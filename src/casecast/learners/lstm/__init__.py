@@ -1,0 +1,7 @@
+"""An LSTM with attention and a head for each target. Only training imports JAX."""
+
+from casecast.learners.lstm.fit import fit_lstm
+from casecast.learners.lstm.fitted import Lstm
+from casecast.learners.lstm.inputs import Questions, Sequences, Settings
+
+__all__ = ["Lstm", "Questions", "Sequences", "Settings", "fit_lstm"]

@@ -1,0 +1,81 @@
+"""The compiled half of training: the pass over a batch, the losses and the optimiser's step."""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+
+from casecast.learners.lstm import network
+from casecast.learners.lstm.packing import Batch
+from casecast.log.walk import Arrays
+
+OPTIMISER = optax.chain(optax.clip_by_global_norm(1.0), optax.scale_by_adam(0.9, 0.99))
+
+
+class Progress(NamedTuple):
+    weights: Arrays
+    averaged: Arrays  # a moving average of the weights, which predicts better than they do
+    moments: Any
+
+
+def begin(weights: Arrays) -> Progress:
+    shapes = jax.eval_shape(OPTIMISER.init, weights)
+    moments = jax.tree.map(lambda like: np.zeros(like.shape, like.dtype), shapes)
+    return Progress(weights, weights, moments)
+
+
+def forward(params: Arrays, state: Arrays, batch: Batch) -> tuple[Arrays, Arrays]:
+    """The heads' outputs for a batch's questions, and the lanes' states at its end."""
+
+    def one_event(state: Arrays, event: tuple[Any, Any]) -> tuple[Arrays, Any]:
+        projected, goes_on = event
+        state = {name: value * goes_on[:, None] for name, value in state.items()}
+        state = network.advance(jnp, params, state, projected)
+        return state, network.summary(jnp, state)
+
+    projected = network.project(jnp, params, batch["codes"], batch["numbers"])
+    events = projected.reshape(*batch["goes_on"].shape, -1), batch["goes_on"]
+    state, seen = jax.lax.scan(one_event, state, events)
+    seen = seen.reshape(len(projected), -1)[batch["at"]] * batch.get("noise", 1)
+    return network.heads(jnp, params, seen, batch["clock"], tuple(batch["targets"])), state
+
+
+def _losses(params: Arrays, state: Arrays, batch: Batch) -> tuple[Arrays, Arrays]:
+    outputs, state = forward(params, state, batch)
+    losses = {}
+    for name, output in outputs.items():
+        target = batch["targets"][name]
+        if name == "outcome":
+            loss = optax.sigmoid_binary_cross_entropy(output[:, 0], target)
+        elif name == "next":
+            loss = optax.softmax_cross_entropy(output, jax.nn.one_hot(target, output.shape[1]))
+        else:
+            loss = jnp.abs(output[:, 0] - target)
+        losses[name] = (loss * batch["weights"][name]).sum()
+    return losses, state
+
+
+losses = jax.jit(_losses)
+
+
+@partial(jax.jit, donate_argnames=("progress", "state"))
+def step(
+    progress: Progress, state: Arrays, fixed: Arrays, batch: Batch, rates: np.ndarray
+) -> tuple[Progress, Arrays]:
+    learning_rate, weight_decay, averaging = rates
+
+    def total(weights: Arrays) -> tuple[Any, Arrays]:
+        each, after = _losses(weights | fixed, state, batch)
+        return sum(each.values()) / len(batch["at"]), after
+
+    gradients, state = jax.grad(total, has_aux=True)(progress.weights)
+    updates, moments = OPTIMISER.update(gradients, progress.moments)
+    weights = {
+        name: weight - learning_rate * (updates[name] + (weight.ndim > 1) * weight_decay * weight)
+        for name, weight in progress.weights.items()
+    }
+    averaged = optax.incremental_update(weights, progress.averaged, averaging)
+    return Progress(weights, averaged, moments), state

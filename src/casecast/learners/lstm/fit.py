@@ -1,0 +1,92 @@
+"""From sequences and questions to a trained network and its honest predictions."""
+
+import math
+import time
+
+import numpy as np
+import safetensors.numpy
+
+from casecast.learners.lstm import network
+from casecast.learners.lstm.fitted import Lstm
+from casecast.learners.lstm.inputs import Questions, Sequences, Settings
+from casecast.learners.lstm.packing import Packer
+from casecast.learners.lstm.scaling import fit_bins
+from casecast.learners.lstm.tasks import Tasks, balance
+from casecast.log.walk import Arrays, Moments, walk
+
+COMPILE_SECONDS = 4.0
+NO_CLASS = -30.0  # the logit of a class that only pads the head
+
+
+def fit_lstm(
+    sequences: Sequences,
+    questions: Questions,
+    validation: np.ndarray,
+    *,
+    classes: int = 0,
+    settings: Settings = Settings(),  # noqa: B008 (frozen)
+    seed: int = 0,
+    deadline: float | None = None,
+) -> tuple[Lstm, Arrays] | None:
+    """Train on the cases outside `validation`, and stop early on those in it.
+
+    Returns the network and the answers to the validation cases' questions, given before those
+    cases were trained on. Returns None if there is nothing to learn from, or no time to do so
+    before `deadline`, a value of `time.monotonic()`.
+    """
+    deadline = math.inf if deadline is None else deadline
+    if deadline - time.monotonic() < COMPILE_SECONDS:
+        return None
+    held_out = validation[sequences.case_of_row[questions.row]]
+    if not any((weight[~held_out] > 0).any() for weight in questions.weights.values()):
+        return None
+    from casecast.learners.lstm.trainer import Trainer  # Scoring must not pay for importing JAX.
+
+    rng = np.random.default_rng(seed)
+    tasks = balance(questions, ~held_out, classes)
+    fixed = {
+        "first_levels": np.cumsum([0, *sequences.levels[:-1]], dtype=np.int32),
+        "number_bins": fit_bins(
+            sequences.numbers[~validation[sequences.case_of_row]], settings.bins
+        ),
+        "clock_bins": fit_bins(questions.clock[~held_out], settings.bins),
+    }
+
+    def finished(weights: Arrays) -> Lstm:
+        tensors = weights | fixed | tasks.ranges
+        tensors["embedding"] = tensors["embedding"][: sum(sequences.levels)]
+        for name in {"next_head", "next_bias"} & set(tensors):
+            tensors[name] = np.ascontiguousarray(tensors[name][..., :classes])
+        return Lstm(safetensors.numpy.save(tensors), tuple(questions.targets))
+
+    packer = Packer(sequences, tasks.questions, settings)
+    trainer = Trainer(packer, fixed, rng)
+    useful = packer.lengths > 0
+    earlier, later = np.flatnonzero(useful & ~validation), np.flatnonzero(useful & validation)
+    weights = _padded_weights(sequences, tasks, fixed, settings, rng)
+    weights = trainer.train(weights, earlier, later, deadline - 1)
+    lstm = finished(weights)
+    return lstm, _answers(lstm, sequences, questions, validation)
+
+
+def _padded_weights(
+    sequences: Sequences, tasks: Tasks, fixed: Arrays, settings: Settings, rng: np.random.Generator
+) -> Arrays:
+    """Vocabularies are rounded up, so that a fit on more cases mostly reuses the compiled step."""
+    biases = dict(tasks.biases)
+    if "next" in biases:
+        spare = -len(biases["next"]) % 32
+        biases["next"] = np.pad(biases["next"], (0, spare), constant_values=NO_CLASS)
+    levels = max(256, 1 << (sum(sequences.levels) - 1).bit_length())
+    outputs = {name: len(bias) for name, bias in biases.items()}
+    weights = network.initial_weights(settings, fixed, levels, outputs, rng)
+    return weights | {f"{name}_bias": bias for name, bias in biases.items()}
+
+
+def _answers(lstm: Lstm, sequences: Sequences, questions: Questions, cases: np.ndarray) -> Arrays:
+    rows = cases[sequences.case_of_row]
+    asked = rows[questions.row]
+    events = {"codes": sequences.codes[rows], "numbers": sequences.numbers[rows]}
+    offsets = np.concatenate([[0], np.cumsum(np.diff(sequences.offsets)[cases])])
+    moments = Moments((np.cumsum(rows) - 1)[questions.row[asked]], questions.clock[asked])
+    return walk(lstm, events, offsets, moments, lstm.read)[0]

@@ -1,0 +1,75 @@
+"""A trained network, stepped with NumPy alone."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import safetensors.numpy
+
+from casecast.errors import InputError
+from casecast.learners.lstm import network
+from casecast.learners.lstm.scaling import expand
+from casecast.log.walk import Arrays, take
+
+BLOCK = 256  # rows at a time, so that the temporaries stay in the processor's cache
+
+
+@dataclass(frozen=True)
+class Lstm:
+    """A `Step` over events given as `{"codes": ..., "numbers": ...}`."""
+
+    tensors: bytes  # safetensors
+    targets: tuple[str, ...]
+
+    @cached_property
+    def params(self) -> Arrays:
+        """In double precision, so that a row's answer does not depend on the rows beside it."""
+        return {
+            name: array.astype(np.float64) if array.dtype.kind == "f" else array
+            for name, array in safetensors.numpy.load(self.tensors).items()
+        }
+
+    def start(self, cases: int) -> Arrays:
+        return network.empty_state(self.params, cases)
+
+    def advance(self, state: Arrays, events: Arrays) -> None:
+        codes, numbers = events["codes"], events["numbers"]
+        for rows in _blocks(len(codes)):
+            projected = network.project(np, self.params, codes[rows], numbers[rows])
+            after = network.advance(np, self.params, take(state, rows), projected)
+            for name, value in after.items():
+                state[name][rows] = value
+
+    def read(self, state: Arrays, clock: np.ndarray) -> Arrays:
+        """The outcome's logit, the next class's probabilities, and the median time and cost."""
+        parts = [self._answers(take(state, rows), clock[rows]) for rows in _blocks(len(clock))]
+        if len(parts) == 1:
+            return parts[0]
+        return {name: np.concatenate([part[name] for part in parts]) for name in self.targets}
+
+    def attention(self, codes: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+        """The weights, which sum to 1, of one case's events as of the last of them."""
+        if "query" not in self.params:
+            raise InputError("This network was trained without attention. Train one with it.")
+        state, masses = self.start(1), np.empty(len(codes))
+        for at, projected in enumerate(network.project(np, self.params, codes, numbers)):
+            state = network.advance(np, self.params, state, projected)
+            masses[at] = network.attention_mass(np, self.params, state["hidden"]).item()
+        return masses / masses.sum()
+
+    def _answers(self, state: Arrays, clock: np.ndarray) -> Arrays:
+        outputs = network.heads(np, self.params, network.summary(np, state), clock, self.targets)
+        answers = {}
+        for name, output in outputs.items():
+            if name == "outcome":
+                answers[name] = output[:, 0]
+            elif name == "next":
+                odds = np.exp(output - output.max(axis=1, keepdims=True))
+                answers[name] = odds / odds.sum(axis=1, keepdims=True)
+            else:
+                answers[name] = expand(self.params[f"{name}_range"], output[:, 0])
+        return answers
+
+
+def _blocks(rows: int) -> list[slice]:
+    return [slice(first, first + BLOCK) for first in range(0, max(rows, 1), BLOCK)]

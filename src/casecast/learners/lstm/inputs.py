@@ -1,0 +1,56 @@
+"""What a fit is given."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from casecast.log.walk import Arrays
+
+OTHER = 1  # The code of a value that training has not seen; 0 is a missing one.
+
+
+@dataclass(frozen=True, eq=False)
+class Sequences:
+    """Events, one a row. Case `i` is the rows from `offsets[i]` up to `offsets[i + 1]`."""
+
+    offsets: np.ndarray
+    codes: np.ndarray  # [events, columns], the activity first; column `c` is below `levels[c]`
+    levels: tuple[int, ...]
+    numbers: np.ndarray  # [events, columns], unscaled, NaN where missing
+
+    @cached_property
+    def case_of_row(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
+
+
+@dataclass(frozen=True, eq=False)
+class Questions:
+    """Moments at which cases are asked about, with the right answers.
+
+    The targets are any of "outcome" (0 or 1), "next" (a class), "time" (days still to go) and
+    "cost" (still to come). A target's value is ignored where its weight is 0.
+    """
+
+    row: np.ndarray  # the last event before the moment
+    clock: np.ndarray  # [questions, columns], unscaled numbers that only the heads see
+    targets: Arrays
+    weights: Arrays
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The network's size, and how much work its training may be."""
+
+    width: int = 64  # of an event's embedding and of the cell
+    head_width: int = 128
+    attention: bool = True
+    bins: int = 10  # into which each number is spread
+    lanes: int = 16  # A step trains on `lanes` rows of `span` events, cases packed end to end.
+    span: int = 32
+    steps: int = 2400  # at most
+    epochs: int = 40  # at most
+    learning_rate: float = 0.005
+    weight_decay: float = 0.1
+    dropout: float = 0.1
+    code_dropout: float = 0.15
