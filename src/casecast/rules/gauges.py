@@ -1,0 +1,181 @@
+"""Facts about a whole case, each followed by a gauge that stands at one of a few levels."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from casecast.log.event_log import ACTIVITY
+from casecast.rules.conditions import Alphabet, column_values, expression
+from casecast.rules.cost import Cost
+from casecast.rules.formula import OPERATORS, Count, Test, columns_in
+from casecast.rules.limits import Budget
+
+COMPLETE = "complete"
+UNKNOWN = -1  # The level of a label whose column the log lacks
+COST_DECIMALS = 6  # So that 0.1 and 0.2 are not over a budget of 0.3
+
+
+class Gauge(ABC):
+    """Follows one quantity, in one array with a row for each case."""
+
+    levels: int
+    inputs: Sequence[pl.Expr]
+    columns: tuple[str, ...]
+    rising = True  # Its level never falls. Otherwise any level is possible until the close.
+    is_label = False
+    progress_names: tuple[str, ...] = ()
+
+    @abstractmethod
+    def truth(self, test: Test) -> np.ndarray:
+        """Whether the test holds at each level."""
+
+    @abstractmethod
+    def start(self, cases: int) -> np.ndarray: ...
+
+    @abstractmethod
+    def advance(self, own: np.ndarray, inputs: list[np.ndarray]) -> None: ...
+
+    @abstractmethod
+    def level(self, own: np.ndarray, now: np.ndarray | None) -> np.ndarray:
+        """The level at `now`, or at the last event."""
+
+    def progress(self, own: np.ndarray, now: np.ndarray) -> list[np.ndarray]:
+        return []
+
+
+class Scale(Gauge):
+    """A number, with a level for each stretch over which its tests stay the same."""
+
+    def __init__(self, tests: list[Test], whole: bool) -> None:
+        values = [float(test.value) for test in tests]  # type: ignore[arg-type]
+        if whole:
+            steps = [step for value in values for step in (math.ceil(value), math.floor(value) + 1)]
+        else:
+            steps = [step for value in values for step in (value, math.nextafter(value, math.inf))]  # type: ignore[misc]
+        self.floors = np.unique(np.array([-math.inf, *steps], float))
+        self.levels = len(self.floors)
+
+    def truth(self, test: Test) -> np.ndarray:
+        return OPERATORS[test.operator](self.floors, test.value)
+
+    def _level_of(self, values: np.ndarray) -> np.ndarray:
+        return self.floors.searchsorted(values, side="right") - 1
+
+
+class CountGauge(Scale):
+    def __init__(
+        self, count: Count, tests: list[Test], lifecycle: str | None, completing: tuple[str, ...]
+    ) -> None:
+        super().__init__(tests, whole=True)
+        counted = expression(count.condition)
+        self.columns = columns_in(count.condition)
+        if lifecycle and completing and ACTIVITY in self.columns and lifecycle not in self.columns:
+            unfinished = (column_values(lifecycle).str.to_lowercase() != COMPLETE).fill_null(False)
+            counted &= ~(unfinished & pl.col(ACTIVITY).is_in(completing))
+            self.columns += (lifecycle,)
+        self.inputs = [counted]
+        self.progress_names = (f"count of {count.words}",)
+
+    def start(self, cases: int) -> np.ndarray:
+        return np.zeros(cases, np.int64)
+
+    def advance(self, own: np.ndarray, inputs: list[np.ndarray]) -> None:
+        own += inputs[0]
+
+    def level(self, own: np.ndarray, now: np.ndarray | None) -> np.ndarray:
+        return self._level_of(own)
+
+    def progress(self, own: np.ndarray, now: np.ndarray) -> list[np.ndarray]:
+        return [own]
+
+
+class SpendingGauge(Scale):
+    """Keeps the sum of the amounts, and the sum that is judged."""
+
+    progress_names = ("cost so far",)
+
+    def __init__(self, cost: Cost, tests: list[Test]) -> None:
+        super().__init__(tests, whole=False)
+        self.rising = not cost.credits
+        self.columns = (cost.column,)
+        self.inputs = [column_values(cost.column).fill_null(0.0)]
+
+    def start(self, cases: int) -> np.ndarray:
+        return np.zeros((cases, 2))
+
+    def advance(self, own: np.ndarray, inputs: list[np.ndarray]) -> None:
+        spent, judged = own.T
+        spent += inputs[0]
+        # A credit that training never saw must not take back a verdict.
+        judged[:] = np.maximum(judged, spent) if self.rising else spent
+
+    def level(self, own: np.ndarray, now: np.ndarray | None) -> np.ndarray:
+        return self._level_of(own[:, 1].round(COST_DECIMALS))
+
+    def progress(self, own: np.ndarray, now: np.ndarray) -> list[np.ndarray]:
+        return [own[:, 0]]
+
+
+class ReturnsGauge(Gauge):
+    """Keeps the different values so far as the lines of a text, and drops them once one returns.
+
+    A text cannot change under a copy of the state, as a set would, and is easy to store.
+    """
+
+    levels = 2
+    RETURNED = ""
+
+    def __init__(self, column: str) -> None:
+        self.columns = (column,)
+        self.inputs = [column_values(column).cast(pl.String)]
+        name = "activity" if column == ACTIVITY else column
+        self.progress_names = (f"changes of {name} without a return",)
+
+    def truth(self, test: Test) -> np.ndarray:
+        return np.array([False, True])
+
+    def start(self, cases: int) -> np.ndarray:
+        return np.full(cases, "\n", object)
+
+    def advance(self, own: np.ndarray, inputs: list[np.ndarray]) -> None:
+        for case, (seen, value) in enumerate(zip(own, inputs[0], strict=True)):
+            if value is not None and seen != self.RETURNED:
+                line = f"\n{value!a}\n"
+                if not seen.endswith(line):
+                    own[case] = self.RETURNED if line in seen else seen + line[1:]
+
+    def level(self, own: np.ndarray, now: np.ndarray | None) -> np.ndarray:
+        return (own == self.RETURNED).astype(np.int64)
+
+    def progress(self, own: np.ndarray, now: np.ndarray) -> list[np.ndarray]:
+        return [np.array([max(seen.count("\n") - 2, 0) if seen else np.nan for seen in own])]
+
+
+class LabelGauge(Gauge):
+    """The level is the letter of the case's last value."""
+
+    rising = False
+    is_label = True
+
+    def __init__(self, columns: tuple[str, ...], tests: list[Test], budget: Budget) -> None:
+        self.columns = columns
+        self.alphabet = Alphabet(tests, budget)
+        self.levels = len(self.alphabet)
+        stated = pl.all_horizontal(column_values(name).is_not_null() for name in columns)
+        self.inputs = [self.alphabet.code, stated]
+        self.inputs_without_column = [pl.lit(UNKNOWN, pl.Int64), pl.lit(True)]
+
+    def truth(self, test: Test) -> np.ndarray:
+        return self.alphabet.truth(test)
+
+    def start(self, cases: int) -> np.ndarray:
+        return np.zeros(cases, np.int64)
+
+    def advance(self, own: np.ndarray, inputs: list[np.ndarray]) -> None:
+        np.copyto(own, inputs[0], where=inputs[1])
+
+    def level(self, own: np.ndarray, now: np.ndarray | None) -> np.ndarray:
+        return np.where(own == UNKNOWN, UNKNOWN, self.alphabet.letters(own))

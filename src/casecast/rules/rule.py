@@ -1,0 +1,270 @@
+"""A rule bound to a log: the step that gives a case's verdict after each event and between them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from casecast.errors import InputError
+from casecast.log.event_log import ACTIVITY, EventLog
+from casecast.log.reading import Reading
+from casecast.log.walk import Arrays
+from casecast.rules import limits
+from casecast.rules.calendar import NEVER, USUAL_HOURS, Calendar
+from casecast.rules.checks import check_clock, check_spelling
+from casecast.rules.conditions import column_values
+from casecast.rules.cost import Cost
+from casecast.rules.deadlines import DeadlineGauge, Pending
+from casecast.rules.formula import (
+    Count,
+    Fact,
+    Formula,
+    Label,
+    Overrun,
+    Quantity,
+    Returns,
+    Test,
+    columns_in,
+    nodes,
+    tests_in,
+)
+from casecast.rules.gauges import (
+    COMPLETE,
+    CountGauge,
+    Gauge,
+    LabelGauge,
+    ReturnsGauge,
+    SpendingGauge,
+)
+from casecast.rules.meaning import read_condition, read_rule
+from casecast.rules.verdicts import SATISFIED, UNDECIDED, VIOLATED, Verdicts
+
+__all__ = ["NEVER", "SATISFIED", "UNDECIDED", "VIOLATED", "Rule", "compile_rule"]
+
+
+@dataclass(frozen=True)
+class Rule:
+    text: str
+    reading: Reading
+    calendar: Calendar
+    cost: Cost | None = None
+    completing: tuple[str, ...] = ()  # Activities of which `count` takes only the completions
+
+    def encode(self, log: EventLog) -> Arrays:
+        present = log.events.columns
+        if missing := [name for name in self.columns if name not in present]:
+            raise InputError(
+                f'The log has no column "{missing[0]}", which the rule {self.text} needs. '
+                "Export it with the rest."
+            )
+        absent = tuple(name for name in self.label_columns if name not in present)
+        if absent not in self._selections:
+            self._selections[absent] = self._selection(absent)
+        table = log.events.select(self._selections[absent])
+        # A lone literal gives one row, however many events there are.
+        return {
+            column.name: column.to_numpy()
+            if len(column) == len(log)
+            else np.repeat(column, len(log))
+            for column in table.get_columns()
+        }
+
+    def start(self, cases: int) -> Arrays:
+        own = {key: gauge.start(cases) for key, gauge in self._gauges.items()}
+        return {"state": np.zeros(cases, np.int32), **own}
+
+    def advance(self, state: Arrays, events: Arrays) -> None:
+        verdicts = self._verdicts
+        if verdicts.alphabet.conditions:
+            letters = verdicts.alphabet.letters(events["kind"])
+            state["state"][:] = verdicts.moves[state["state"], letters]
+        for key, gauge in self._gauges.items():
+            gauge.advance(state[key], [events[f"{key}.{n}"] for n in range(len(gauge.inputs))])
+
+    def verdict(self, state: Arrays, now: np.ndarray) -> np.ndarray:
+        """The verdict on cases that are still open at `now`."""
+        return self._verdicts.open[self._place(state, now)]
+
+    def final(self, state: Arrays) -> np.ndarray:
+        """The verdict on cases that close after their last event."""
+        return self._verdicts.closed[self._place(state, None)]
+
+    def deadline(self, state: Arrays, now: np.ndarray | None = None) -> np.ndarray:
+        """When the next deadline after `now` (or the last event) passes if no event comes."""
+        return self._pending(state, now).time
+
+    def time_left(self, state: Arrays, now: np.ndarray) -> np.ndarray:
+        """Days to the next deadline: working days if it is in working time."""
+        return self._pending(state, now).days_left
+
+    def share_used(self, state: Arrays, now: np.ndarray) -> np.ndarray:
+        return self._pending(state, now).share_used
+
+    def progress(self, state: Arrays, now: np.ndarray) -> np.ndarray:
+        values = [state["state"]] if self._shows_state else []
+        for key, gauge in self._shown_gauges.items():
+            values += gauge.progress(state[key], now)
+        return np.array(values, np.float32).reshape(len(values), len(now)).T
+
+    @cached_property
+    def progress_columns(self) -> tuple[tuple[str, str | None, bool], ...]:
+        """For each column of `progress`: its name, its source column, and if it is a category."""
+        source = next(iter(_attributes(columns_in(self._formula))), None)
+        columns = [("stage of the rule", source, True)] if self._shows_state else []
+        for gauge in self._shown_gauges.values():
+            own = next(iter(_attributes(gauge.columns)), None)
+            columns += [(name, own, False) for name in gauge.progress_names]
+        return tuple(columns)
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        followed = (gauge.columns for gauge in self._gauges.values() if not gauge.is_label)
+        return _attributes(columns_in(self._formula), *followed)
+
+    @cached_property
+    def label_columns(self) -> tuple[str, ...]:
+        return _attributes(*(gauge.columns for gauge in self._gauges.values() if gauge.is_label))
+
+    @property
+    def deadline_columns(self) -> tuple[str, ...]:
+        return _attributes([overrun.column for overrun in self._overruns if overrun.column])
+
+    @property
+    def has_deadline(self) -> bool:
+        return bool(self._overruns)
+
+    @property
+    def activities(self) -> tuple[str, ...]:
+        named = (t.value for t in self._tests if t.column == ACTIVITY and t.operator != "like")
+        return tuple(dict.fromkeys(name for name in named if isinstance(name, str)))
+
+    @cached_property
+    def _formula(self) -> Formula:
+        return read_rule(self.text, self.reading, self.calendar, self.cost)
+
+    @cached_property
+    def _pause(self) -> Formula | None:
+        if self.calendar.pause is None:
+            return None
+        try:
+            return read_condition(self.calendar.pause, self.reading, self.calendar, self.cost)
+        except InputError as error:
+            raise InputError(f"--pause: {error}") from None
+
+    @cached_property
+    def _facts(self) -> dict[Quantity, list[Test]]:
+        facts: dict[Quantity, list[Test]] = {}
+        for fact in dict.fromkeys(node for node in nodes(self._formula) if isinstance(node, Fact)):
+            facts.setdefault(fact.quantity, []).append(fact.test)
+        limits.within(len(facts), limits.FACTS, "different facts about the case")
+        return facts
+
+    @property
+    def _overruns(self) -> list[Overrun]:
+        return [quantity for quantity in self._facts if isinstance(quantity, Overrun)]
+
+    @property
+    def _tests(self) -> list[Test]:
+        """Every test of a column, wherever it stands."""
+        formulas = [self._formula, *filter(None, [self._pause])]
+        for quantity, tests in self._facts.items():
+            formulas += tests if isinstance(quantity, Label) else []
+            formulas += [quantity.condition] if isinstance(quantity, Count) else []
+        return tests_in(*formulas)
+
+    @cached_property
+    def _gauges(self) -> dict[str, Gauge]:
+        budget = limits.Budget()
+        return {
+            f"fact{number}": self._gauge(quantity, tests, budget)
+            for number, (quantity, tests) in enumerate(self._facts.items())
+        }
+
+    def _gauge(self, quantity: Quantity, tests: list[Test], budget: limits.Budget) -> Gauge:
+        match quantity:
+            case Count():
+                return CountGauge(quantity, tests, self.reading.lifecycle, self.completing)
+            case Returns(column):
+                return ReturnsGauge(column)
+            case Label(columns):
+                return LabelGauge(columns, tests, budget)
+            case Overrun():
+                return DeadlineGauge(quantity, tests, self.calendar, self._pause)
+        assert self.cost
+        return SpendingGauge(self.cost, tests)
+
+    @cached_property
+    def _verdicts(self) -> Verdicts:
+        gauges = dict(zip(self._facts, self._gauges.values(), strict=True))
+        return Verdicts(self._formula, gauges, limits.Budget())
+
+    @cached_property
+    def _selections(self) -> dict[tuple[str, ...], list[pl.Expr]]:
+        return {}
+
+    def _selection(self, absent: tuple[str, ...]) -> list[pl.Expr]:
+        alphabet = self._verdicts.alphabet
+        selection = [alphabet.code.alias("kind")] if alphabet.conditions else []
+        for key, gauge in self._gauges.items():
+            inputs = gauge.inputs
+            if isinstance(gauge, LabelGauge) and set(gauge.columns) & set(absent):
+                inputs = gauge.inputs_without_column
+            selection += [value.alias(f"{key}.{n}") for n, value in enumerate(inputs)]
+        return selection
+
+    @cached_property
+    def _shows_state(self) -> bool:
+        tells_label = set(columns_in(self._formula)) & set(self.label_columns)
+        return self._verdicts.undecided_states > 1 and not tells_label
+
+    @cached_property
+    def _shown_gauges(self) -> dict[str, Gauge]:
+        labels = set(self.label_columns)
+        return {key: gauge for key, gauge in self._gauges.items() if not labels & {*gauge.columns}}
+
+    def _place(self, state: Arrays, now: np.ndarray | None) -> tuple[np.ndarray, ...]:
+        levels = (gauge.level(state[key], now) for key, gauge in self._gauges.items())
+        return (state["state"], *levels)
+
+    def _pending(self, state: Arrays, now: np.ndarray | None) -> Pending:
+        cases = len(state["state"])
+        first = Pending(np.full(cases, NEVER), np.full(cases, np.nan), np.full(cases, np.nan))
+        for key, gauge in self._gauges.items():
+            if isinstance(gauge, DeadlineGauge):
+                other = gauge.pending(state[key], now)
+                has_none = np.isnan(first.days_left) & ~np.isnan(other.share_used)
+                sooner = (other.time < first.time) | has_none
+                first = Pending(
+                    *(np.where(sooner, *pair) for pair in zip(other, first, strict=True))
+                )
+        return first
+
+
+def _attributes(*groups: Sequence[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for group in groups for name in group if name != ACTIVITY))
+
+
+def compile_rule(
+    text: str,
+    log: EventLog,
+    *,
+    cost: Cost | None = None,
+    working_hours: str | None = None,
+    holidays: Sequence[str] = (),
+    pause: str | None = None,
+) -> Rule:
+    """Read a rule, check it against the log, and build its automaton."""
+    entries = ",".join([holidays] if isinstance(holidays, str) else map(str, holidays))
+    days_off = tuple(dict.fromkeys(entries.replace(",", " ").split()))
+    hours = USUAL_HOURS if working_hours is None else working_hours
+    rule = Rule(text, log.reading, Calendar(hours, days_off, pause, log.reading.time_zone), cost)
+    if any(isinstance(quantity, Count) for quantity in rule._facts) and log.reading.lifecycle:
+        done = column_values(log.reading.lifecycle).cast(pl.String).str.to_lowercase() == COMPLETE
+        rule = replace(rule, completing=tuple(log.events.filter(done)[ACTIVITY].unique().sort()))
+    check_spelling(rule._tests, log)
+    sets_hours = working_hours is not None or bool(days_off)
+    check_clock(rule._overruns, rule.calendar, sets_hours, rule._pause, log)
+    rule.encode(log.filter(np.arange(len(log)) < 1))
+    return rule
