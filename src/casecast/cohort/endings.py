@@ -1,7 +1,7 @@
 """Telling ended cases from open ones, by how long cases wait after their last two activities."""
 
 import json
-from collections import Counter
+import shlex
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,8 +10,11 @@ import polars as pl
 from casecast.cohort.waits import NEVER, Waits
 from casecast.log.event_log import ACTIVITY, EventLog
 
-MIN_SEEN = 10  # events; a rarer pair of activities is judged by its last one
-MAX_UNSURE = 0.15  # expected mistakes for each open case, above which the user is asked
+MIN_RESUMED = 3  # cases that must go on after a pair, to overrule an ending at its last step
+# The user is asked where fewer of the cases have ended, or more mistakes are to be expected.
+MIN_ENDED = 0.1
+MISTAKES_PER_OPEN_CASE = 0.15
+MISTAKES_PER_CASE = 0.01
 JOIN = "\x1f"
 
 
@@ -57,7 +60,7 @@ def fit_endings(log: EventLog, closed: np.ndarray | None = None) -> Endings:
     before = np.roll(step, 1)
     before[log.first_rows] = len(names)
     pair = step * (len(names) + 1) + before
-    waits = Waits.of(log, closed)
+    waits = Waits.of(log, step, closed)
 
     after_step, after_pair = {}, {}
     mistakes = np.zeros(len(log))
@@ -68,7 +71,7 @@ def fit_endings(log: EventLog, closed: np.ndarray | None = None) -> Endings:
     for rows in _groups(pair, np.flatnonzero(np.isin(step, step[log.last_rows]))):
         verdict, row = waits.judge(rows), rows[0]
         name = names[step[row]]
-        if len(rows) >= MIN_SEEN or verdict.silence < after_step[name]:
+        if waits.resumed[rows].sum() >= MIN_RESUMED or verdict.silence < after_step[name]:
             mistakes[rows] = verdict.mistakes
             if verdict.silence != after_step[name]:
                 first = before[row] == len(names)
@@ -77,7 +80,7 @@ def fit_endings(log: EventLog, closed: np.ndarray | None = None) -> Endings:
 
     endings = Endings({k: v for k, v in after_step.items() if v != NEVER}, after_pair, "")
     ended = endings.ended(log, int(log.times.max()))
-    doubt = _doubt(log, ended, mistakes[log.last_rows]) if closed is None else None
+    doubt = _doubt(log, ended, mistakes.sum()) if closed is None else None
     return replace(endings, explanation=_explanation(log, ended, closed is not None), doubt=doubt)
 
 
@@ -101,8 +104,54 @@ def _groups(keys: np.ndarray, wanted_rows: np.ndarray) -> list[np.ndarray]:
 
 
 def _explanation(log: EventLog, ended: np.ndarray, told: bool) -> str:
-    return ""
+    source = "the cases known to be closed" if told else "how long cases wait after each activity"
+    if not ended.any():
+        return f"No ending could be inferred from {source}."
+    last = log.events[ACTIVITY].gather(log.last_rows[ended]).value_counts()
+    counts = last.sort("count", ACTIVITY, descending=True).rows()
+    main = ", ".join(f'"{activity}" ({count:,})' for activity, count in counts[:4])
+    others = f" and {len(counts) - 4} more" if len(counts) > 4 else ""
+    return (
+        f"Endings were inferred from {source}. "
+        f"{ended.sum():,} of {len(ended):,} cases have ended, after {main}{others}."
+    )
 
 
-def _doubt(log: EventLog, ended: np.ndarray, mistakes: np.ndarray) -> str | None:
-    return None
+def _doubt(log: EventLog, ended: np.ndarray, mistakes: float) -> str | None:
+    cases, open_cases = len(ended), int((~ended).sum())
+    if ended.mean() < MIN_ENDED:
+        why = f"{cases - open_cases:,} of {cases:,} cases stop at a clear ending, which is too few"
+    elif mistakes > MISTAKES_PER_OPEN_CASE * open_cases + max(MISTAKES_PER_CASE * cases, 3):
+        why = (
+            f"about {mistakes:,.0f} of {cases:,} cases have gone silent at a point from which "
+            "others went on, or that too few have reached"
+        )
+    else:
+        return None
+    rule = " | ".join(f"F({json.dumps(name, ensure_ascii=False)})" for name in _final(log))
+    return (
+        f"Cannot tell open cases from closed ones: {why}. Say when a case is closed, for example "
+        f"--closed {shlex.quote(rule)}, or give --closed all if every case in the log has finished."
+    )
+
+
+def _final(log: EventLog) -> list[str]:
+    """A few activities that come near the end wherever they occur, and cover most cases."""
+    to_come = log.last_rows[log.case_of_row] - np.arange(len(log))
+    late = to_come <= np.maximum(log.lengths // 5, log.lengths > 4)[log.case_of_row]
+    reached = (
+        pl.DataFrame({"name": log.events[ACTIVITY], "case": log.case_of_row, "late": late})
+        .with_columns(last=to_come == 0)
+        .group_by("name", "case")
+        .agg(pl.col("late").first(), pl.col("last").any())
+        .group_by("name")
+        .agg("case", pl.col("late").mean(), pl.col("last").sum())
+        .sort("last", "name", descending=True)
+    )
+    chosen, covered = [], np.zeros(log.case_count, bool)
+    for name, cases, late_share, last_in in reached.iter_rows():
+        stops_here = late_share >= 0.6 and last_in >= 0.2 * len(cases)
+        if stops_here and (~covered[cases]).sum() >= 0.01 * log.case_count:
+            chosen.append(name)
+            covered[cases] = True
+    return chosen[:5] or [reached["name"][0]]

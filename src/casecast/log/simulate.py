@@ -11,24 +11,25 @@ DEMO_OUTCOME = 'F("Reject claim")'
 
 FIRST_MORNING = datetime(2025, 1, 6, 8)  # a Monday
 OFFICE_HOURS = 9  # a day, from 08:00
-EXPORT_HOUR = 26 * 5 * OFFICE_HOURS - 0.5  # on the office clock: half a year on, a Friday
+EXPORT_HOUR = 26 * 5 * OFFICE_HOURS - 0.5  # on the office clock: a Friday, half a year on
 
 # For each activity: who does it, the usual wait for it in office hours, and its usual cost.
 ACTIVITIES = {
     "Register claim": ("Desk", 0, 8),
     "Check policy": ("Desk", 3, 12),
-    "Assign handler": ("Desk", 4, 4),
+    "Assign handler": ("Desk", 6, 4),
     "Request documents": ("Handler", 5, 10),
     "Send reminder": ("Handler", 36, 5),
-    "Receive documents": ("Desk", 13, 6),
-    "Inspect damage": ("Expert", 22, 180),
-    "Assess claim": ("Handler", 10, 60),
+    "Receive documents": ("Desk", 20, 6),
+    "Inspect damage": ("Expert", 28, 180),
+    "Assess claim": ("Handler", 14, 60),
     "Investigate fraud": ("Expert", 34, 420),
-    "Review assessment": ("Manager", 7, 35),
+    "Review assessment": ("Manager", 11, 35),
     "Reassess claim": ("Handler", 15, 75),
-    "Record decision": ("Handler", 4, 9),
-    "Pay claim": ("Finance", 7, 15),
-    "Reject claim": ("Manager", 5, 20),
+    "Record decision": ("Handler", 6, 9),
+    "Notify customer": ("Desk", 4, 3),
+    "Pay claim": ("Finance", 10, 15),
+    "Reject claim": ("Manager", 8, 20),
     "Withdraw claim": ("Desk", 18, 5),
 }
 TEAM_SIZES = {"Desk": 4, "Handler": 8, "Expert": 3, "Manager": 2, "Finance": 2}
@@ -118,11 +119,11 @@ class _Claims:
         self.needs_inspection = _chance(-0.6 + 1.4 * size)
         # The log-odds of a rejection, which grow with what happens to the claim.
         self.doubt = (
-            -2.6
-            + 0.9 * size
+            -2.7
+            + 1.1 * size
             + 0.4 * neglect
-            + 1.5 * (policy_months <= 12)
-            + np.array([0, -0.4, 0.5, 1.5])[kind]
+            + 2.0 * (policy_months <= 12)
+            + np.array([0, -0.4, 0.6, 1.9])[kind]
             + np.array([0.5, -0.5, 0, 0.8, -0.7, 0.2, -0.3, 0])[self.handler]
         )
 
@@ -146,11 +147,15 @@ class _Claims:
             },
             "Receive documents": {"Request documents": 0.35 * lacks} | assess,
             "Inspect damage": {"Assess claim": 1},
-            "Assess claim": {"Investigate fraud": 0.35 * _chance(doubt), "Review assessment": 1},
-            "Investigate fraud": {"Reject claim": 0.4, "Review assessment": 1},
+            "Assess claim": {
+                "Investigate fraud": 0.05 + 0.35 * _chance(doubt),
+                "Review assessment": 1,
+            },
+            "Investigate fraud": {"Reject claim": 0.6 * _chance(doubt), "Review assessment": 1},
             "Review assessment": review,
             "Reassess claim": {"Review assessment": 1},
-            "Record decision": {"Reject claim": _chance(doubt), "Pay claim": 1},
+            "Record decision": {"Notify customer": 1},
+            "Notify customer": {"Reject claim": _chance(doubt), "Pay claim": 1},
         }
         following = np.full(len(case), ENDED)
         for name, choices in routes.items():

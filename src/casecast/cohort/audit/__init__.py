@@ -56,11 +56,12 @@ def audit(
             return False, blank
         if column.name in trusted:
             return True, "The rule reads it as a deadline or a cost, so it is taken as known."
-        if fault := column.lies_ahead() or hindsight.leak(column) or column.identifies():
+        fault = column.lies_ahead() or column.names_next_activity() or hindsight.leak(column)
+        if fault := fault or column.identifies():
             return False, fault
-        if column.on_every_row and speaks_of_ending(column.name):
+        if column.case_level and speaks_of_ending(column.name):
             return False, "It has one value for the whole case, and is named like a status or end."
-        if column.per_case:
+        if column.case_level:
             return True, (
                 "One value for each case. No leak was found, but no test proves it safe: "
                 "check that it is known when the case starts."

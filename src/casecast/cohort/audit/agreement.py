@@ -5,6 +5,9 @@ import math
 import numpy as np
 import polars as pl
 
+# Shares of variance. An honest predictor with an AUC of 0.9 explains about half of an outcome.
+GIVES_CLASS_AWAY = 0.72
+GIVES_AMOUNT_AWAY = 0.85
 MIN_PAIRS = 20
 MIN_UNUSUAL = 5  # cases that differ from the commonest value; fewer can be matched by chance
 
@@ -44,6 +47,21 @@ def explained(values: np.ndarray, facts: list[np.ndarray], ordered: bool) -> np.
             if share > max(shares[index], 0.5) and varies(one):
                 shares[index] = share
     return shares
+
+
+def separates(values: np.ndarray, positive: np.ndarray, ordered: bool) -> bool:
+    """Whether the values sort nearly all cases of both classes right, however rare one is.
+
+    A few wrong values among the many swamp a rare class, and hide it from `explained`.
+    """
+    if min(positive.sum(), (~positive).sum()) < 30:
+        return False
+    _, group = np.unique(values, return_inverse=True)
+    if ordered and group.max() > 50:
+        group = (ranks(group) * 50 / len(group)).astype(int)
+    others = np.bincount(group)[group] - 1
+    called = np.bincount(group, positive)[group] - positive > positive.mean() * others
+    return bool(called[positive].mean() - called[~positive].mean() >= 0.85)
 
 
 def avoids(marked: np.ndarray, group: np.ndarray, slack: float) -> bool:

@@ -8,13 +8,18 @@ import polars as pl
 
 from casecast.cohort.audit.agreement import correlation, ranks
 from casecast.cohort.audit.names import speaks_of_identifier
-from casecast.log.event_log import SECOND, EventLog
+from casecast.log.event_log import ACTIVITY, SECOND, EventLog
 
 Treatment = Literal["category", "number", "time", "words"]
 
 MIN_DISTINCT = 20  # values; fewer make neither an identifier nor free text
 SAMPLE = 20_000  # rows or cases: enough to judge by
 CLOCK_SLACK = 60 * SECOND
+
+
+def _count(cases: np.ndarray) -> int:
+    """How many different cases there are among sorted ones."""
+    return int(np.count_nonzero(np.diff(cases, prepend=-1)))
 
 
 class Column:
@@ -29,8 +34,10 @@ class Column:
         self.rows = np.flatnonzero(changed & self.series.is_not_null().to_numpy())
         self.cases = log.case_of_row[self.rows]
         self.values = self.series.gather(self.rows)
-        self.on_every_row = int(changed.sum()) == log.case_count
-        self.per_case = bool((self.rows == log.first_rows[self.cases]).all())
+        set_later = self.rows != log.first_rows[self.cases]
+        self.per_case = not set_later.any()
+        # A case's column is still one if a stray row differs.
+        self.case_level = _count(self.cases[set_later]) <= 0.01 * _count(self.cases)
 
     def at(self, rows: np.ndarray) -> np.ndarray:
         """The values as floats that are equal where the values are, with NaN for a blank."""
@@ -43,10 +50,16 @@ class Column:
         return self.values.n_unique()
 
     @cached_property
+    def holders(self) -> np.ndarray:
+        """Each case, once for each different value that it has."""
+        if self.per_case:
+            return self.cases
+        return pl.DataFrame({"case": self.cases, "value": self.values}).unique()["case"].to_numpy()
+
+    @cached_property
     def novelty(self) -> float:
         """1 if no value occurs in two cases, and near 0 if all cases share a few values."""
-        pairs = pl.DataFrame({"case": self.cases, "value": self.values}).n_unique()
-        return self.distinct / max(pairs, 1)
+        return self.distinct / max(len(self.holders), 1)
 
     @cached_property
     def treat_as(self) -> Treatment:
@@ -69,10 +82,20 @@ class Column:
         if self.kind != "time":
             return None
         later = self.values.to_physical().to_numpy() > self.log.times[self.rows] + CLOCK_SLACK
-        share = len(np.unique(self.cases[later])) / len(np.unique(self.cases))
+        share = _count(self.cases[later]) / _count(self.cases)
         if share < 0.01:
             return None
         return f"It is a date later than its event, in {share:.0%} of the cases that have it."
+
+    def names_next_activity(self) -> str | None:
+        if self.kind != "text" or self.per_case:
+            return None
+        rows = self.rows[self.rows < self.log.last_rows[self.cases]][:SAMPLE]
+        values, activities = self.series.gather(rows), self.log.events[ACTIVITY]
+        foretold = (values == activities.gather(rows + 1)) & (values != activities.gather(rows))
+        if foretold.sum() > 0.7 * len(rows) and values.n_unique() > 2:
+            return "It names the activity of the next event."
+        return None
 
     def identifies(self) -> str | None:
         if self.treat_as in ("time", "words") or self.distinct < MIN_DISTINCT:
@@ -84,8 +107,8 @@ class Column:
                 return "It counts up with time, like a serial number."
             if not self._numbers_are_codes():
                 return None
-        if self.novelty > 0.9:
-            return "It is an identifier: hardly any value occurs in two cases."
+        if self.novelty > (0.5 if speaks_of_identifier(self.name) else 0.9):
+            return "It is an identifier: few of its values occur in two cases."
         return None
 
     def _numbers_are_codes(self) -> bool:
