@@ -86,7 +86,7 @@ class Alphabet:
 
 def _ways(conditions: tuple[Formula, ...], budget: limits.Budget) -> set[tuple[Formula, ...]]:
     """Settle one column after another, keeping only the different remainders."""
-    ways = {conditions}
+    ways = {tuple(_given(part, {}) for part in conditions)}
     for choices in _choices(tests_in(*conditions)):
         size = sum(1 for way in ways for part in way for _ in nodes(part))
         budget.spend(size * len(choices) * WORK_OF_A_NODE)

@@ -22,6 +22,15 @@ class Pending(NamedTuple):
     days_left: np.ndarray
     share_used: np.ndarray
 
+    @staticmethod
+    def none(cases: int) -> "Pending":
+        return Pending(np.full(cases, NEVER), np.full(cases, np.nan), np.full(cases, np.nan))
+
+    def sooner(self, other: "Pending") -> "Pending":
+        only_other = np.isnan(self.days_left) & ~np.isnan(other.share_used)
+        take_other = (other.time < self.time) | only_other
+        return Pending(*(np.where(take_other, *pair) for pair in zip(other, self, strict=True)))
+
 
 class _Clock(NamedTuple):
     """The columns of the gauge's array. Offsets turn UTC into the calendar's time."""

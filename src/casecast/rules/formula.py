@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
@@ -80,7 +80,7 @@ class Until(Formula):
 @dataclass(frozen=True)
 class Count:
     condition: Formula
-    words: str
+    words: str = field(compare=False)
 
 
 @dataclass(frozen=True)

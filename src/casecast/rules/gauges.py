@@ -1,19 +1,17 @@
 """Facts about a whole case, each followed by a gauge that stands at one of a few levels."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
-from casecast.log.event_log import ACTIVITY
+from casecast.log.event_log import ACTIVITY, EventLog
 from casecast.rules.conditions import Alphabet, column_values, expression
 from casecast.rules.cost import Cost
 from casecast.rules.formula import OPERATORS, Count, Test, columns_in
 from casecast.rules.limits import Budget
 
-COMPLETE = "complete"
 UNKNOWN = -1  # The level of a label whose column the log lacks
 COST_DECIMALS = 6  # So that 0.1 and 0.2 are not over a budget of 0.3
 
@@ -50,12 +48,9 @@ class Scale(Gauge):
     """A number, with a level for each stretch over which its tests stay the same."""
 
     def __init__(self, tests: list[Test], whole: bool) -> None:
-        values = [float(test.value) for test in tests]  # type: ignore[arg-type]
-        if whole:
-            steps = [step for value in values for step in (math.ceil(value), math.floor(value) + 1)]
-        else:
-            steps = [step for value in values for step in (value, math.nextafter(value, math.inf))]  # type: ignore[misc]
-        self.floors = np.unique(np.array([-math.inf, *steps], float))
+        values = np.array([test.value for test in tests], float)
+        above = np.floor(values) + 1 if whole else np.nextafter(values, np.inf)
+        self.floors = np.unique([-np.inf, *(np.ceil(values) if whole else values), *above])
         self.levels = len(self.floors)
 
     def truth(self, test: Test) -> np.ndarray:
@@ -73,7 +68,7 @@ class CountGauge(Scale):
         counted = expression(count.condition)
         self.columns = columns_in(count.condition)
         if lifecycle and completing and ACTIVITY in self.columns and lifecycle not in self.columns:
-            unfinished = (column_values(lifecycle).str.to_lowercase() != COMPLETE).fill_null(False)
+            unfinished = ~_completes(lifecycle).fill_null(True)
             counted &= ~(unfinished & pl.col(ACTIVITY).is_in(completing))
             self.columns += (lifecycle,)
         self.inputs = [counted]
@@ -90,6 +85,17 @@ class CountGauge(Scale):
 
     def progress(self, own: np.ndarray, now: np.ndarray) -> list[np.ndarray]:
         return [own]
+
+
+def completing_activities(log: EventLog) -> tuple[str, ...]:
+    """The activities that have the lifecycle transition "complete"."""
+    if log.reading.lifecycle is None:
+        return ()
+    return tuple(log.events.filter(_completes(log.reading.lifecycle))[ACTIVITY].unique().sort())
+
+
+def _completes(lifecycle: str) -> pl.Expr:
+    return column_values(lifecycle).cast(pl.String).str.to_lowercase() == "complete"
 
 
 class SpendingGauge(Scale):

@@ -6,7 +6,6 @@ from typing import Any
 from lark import Token, Tree
 
 from casecast.log.event_log import ACTIVITY, DAY, HOUR, SECOND
-from casecast.log.reading import Reading
 from casecast.rules.calendar import Calendar
 from casecast.rules.cost import Cost
 from casecast.rules.formula import (
@@ -48,19 +47,17 @@ UNITS = {
 LONGEST_SPAN = 1000 * 365 * DAY
 
 
-def read_rule(text: str, reading: Reading, calendar: Calendar, cost: Cost | None) -> Formula:
-    return _Reader(Terms(text, reading), calendar, cost).read(parse(text), on_events=False)
-
-
-def read_condition(text: str, reading: Reading, calendar: Calendar, cost: Cost | None) -> Formula:
-    return _Reader(Terms(text, reading), calendar, cost).condition(parse(text))
-
-
 @dataclass(frozen=True)
-class _Reader:
+class Meaning:
     terms: Terms
     calendar: Calendar
     cost: Cost | None
+
+    def as_rule(self) -> Formula:
+        return self.read(parse(self.terms.text), on_events=False)
+
+    def as_condition(self) -> Formula:
+        return self.condition(parse(self.terms.text))
 
     def read(self, tree: Tree, on_events: bool) -> Formula:
         """`on_events` holds inside a temporal operator, where a column speaks of one event."""

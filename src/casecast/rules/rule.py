@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 import polars as pl
@@ -11,34 +11,13 @@ from casecast.errors import InputError
 from casecast.log.event_log import ACTIVITY, EventLog
 from casecast.log.reading import Reading
 from casecast.log.walk import Arrays
-from casecast.rules import limits
 from casecast.rules.calendar import NEVER, USUAL_HOURS, Calendar
 from casecast.rules.checks import check_clock, check_spelling
-from casecast.rules.conditions import column_values
 from casecast.rules.cost import Cost
 from casecast.rules.deadlines import DeadlineGauge, Pending
-from casecast.rules.formula import (
-    Count,
-    Fact,
-    Formula,
-    Label,
-    Overrun,
-    Quantity,
-    Returns,
-    Test,
-    columns_in,
-    nodes,
-    tests_in,
-)
-from casecast.rules.gauges import (
-    COMPLETE,
-    CountGauge,
-    Gauge,
-    LabelGauge,
-    ReturnsGauge,
-    SpendingGauge,
-)
-from casecast.rules.meaning import read_condition, read_rule
+from casecast.rules.formula import Count, columns_in
+from casecast.rules.gauges import Gauge, LabelGauge, completing_activities
+from casecast.rules.parts import Parts
 from casecast.rules.verdicts import SATISFIED, UNDECIDED, VIOLATED, Verdicts
 
 __all__ = ["NEVER", "SATISFIED", "UNDECIDED", "VIOLATED", "Rule", "compile_rule"]
@@ -63,13 +42,9 @@ class Rule:
         if absent not in self._selections:
             self._selections[absent] = self._selection(absent)
         table = log.events.select(self._selections[absent])
-        # A lone literal gives one row, however many events there are.
-        return {
-            column.name: column.to_numpy()
-            if len(column) == len(log)
-            else np.repeat(column, len(log))
-            for column in table.get_columns()
-        }
+        if table.width and table.height != len(log):  # Constants alone give a single row.
+            table = table[np.zeros(len(log), np.int64)]
+        return {column.name: column.to_numpy() for column in table.get_columns()}
 
     def start(self, cases: int) -> Arrays:
         own = {key: gauge.start(cases) for key, gauge in self._gauges.items()}
@@ -111,7 +86,7 @@ class Rule:
     @cached_property
     def progress_columns(self) -> tuple[tuple[str, str | None, bool], ...]:
         """For each column of `progress`: its name, its source column, and if it is a category."""
-        source = next(iter(_attributes(columns_in(self._formula))), None)
+        source = next(iter(_attributes(columns_in(self._parts.formula))), None)
         columns = [("stage of the rule", source, True)] if self._shows_state else []
         for gauge in self._shown_gauges.values():
             own = next(iter(_attributes(gauge.columns)), None)
@@ -121,7 +96,7 @@ class Rule:
     @cached_property
     def columns(self) -> tuple[str, ...]:
         followed = (gauge.columns for gauge in self._gauges.values() if not gauge.is_label)
-        return _attributes(columns_in(self._formula), *followed)
+        return _attributes(columns_in(self._parts.formula), *followed)
 
     @cached_property
     def label_columns(self) -> tuple[str, ...]:
@@ -129,76 +104,32 @@ class Rule:
 
     @property
     def deadline_columns(self) -> tuple[str, ...]:
-        return _attributes([overrun.column for overrun in self._overruns if overrun.column])
+        return _attributes([overrun.column for overrun in self._parts.overruns if overrun.column])
 
     @property
     def has_deadline(self) -> bool:
-        return bool(self._overruns)
+        return bool(self._parts.overruns)
 
     @property
     def activities(self) -> tuple[str, ...]:
-        named = (t.value for t in self._tests if t.column == ACTIVITY and t.operator != "like")
+        named = (
+            t.value for t in self._parts.tests if t.column == ACTIVITY and t.operator != "like"
+        )
         return tuple(dict.fromkeys(name for name in named if isinstance(name, str)))
 
     @cached_property
-    def _formula(self) -> Formula:
-        return read_rule(self.text, self.reading, self.calendar, self.cost)
-
-    @cached_property
-    def _pause(self) -> Formula | None:
-        if self.calendar.pause is None:
-            return None
-        try:
-            return read_condition(self.calendar.pause, self.reading, self.calendar, self.cost)
-        except InputError as error:
-            raise InputError(f"--pause: {error}") from None
-
-    @cached_property
-    def _facts(self) -> dict[Quantity, list[Test]]:
-        facts: dict[Quantity, list[Test]] = {}
-        for fact in dict.fromkeys(node for node in nodes(self._formula) if isinstance(node, Fact)):
-            facts.setdefault(fact.quantity, []).append(fact.test)
-        limits.within(len(facts), limits.FACTS, "different facts about the case")
-        return facts
-
-    @property
-    def _overruns(self) -> list[Overrun]:
-        return [quantity for quantity in self._facts if isinstance(quantity, Overrun)]
-
-    @property
-    def _tests(self) -> list[Test]:
-        """Every test of a column, wherever it stands."""
-        formulas = [self._formula, *filter(None, [self._pause])]
-        for quantity, tests in self._facts.items():
-            formulas += tests if isinstance(quantity, Label) else []
-            formulas += [quantity.condition] if isinstance(quantity, Count) else []
-        return tests_in(*formulas)
+    def _parts(self) -> Parts:
+        return Parts(self.text, self.reading, self.calendar, self.cost)
 
     @cached_property
     def _gauges(self) -> dict[str, Gauge]:
-        budget = limits.Budget()
-        return {
-            f"fact{number}": self._gauge(quantity, tests, budget)
-            for number, (quantity, tests) in enumerate(self._facts.items())
-        }
-
-    def _gauge(self, quantity: Quantity, tests: list[Test], budget: limits.Budget) -> Gauge:
-        match quantity:
-            case Count():
-                return CountGauge(quantity, tests, self.reading.lifecycle, self.completing)
-            case Returns(column):
-                return ReturnsGauge(column)
-            case Label(columns):
-                return LabelGauge(columns, tests, budget)
-            case Overrun():
-                return DeadlineGauge(quantity, tests, self.calendar, self._pause)
-        assert self.cost
-        return SpendingGauge(self.cost, tests)
+        gauges = self._parts.gauges(self.completing)
+        return {f"fact{number}": gauge for number, gauge in enumerate(gauges)}
 
     @cached_property
     def _verdicts(self) -> Verdicts:
-        gauges = dict(zip(self._facts, self._gauges.values(), strict=True))
-        return Verdicts(self._formula, gauges, limits.Budget())
+        gauges = dict(zip(self._parts.facts, self._gauges.values(), strict=True))
+        return Verdicts(self._parts.formula, gauges)
 
     @cached_property
     def _selections(self) -> dict[tuple[str, ...], list[pl.Expr]]:
@@ -216,7 +147,7 @@ class Rule:
 
     @cached_property
     def _shows_state(self) -> bool:
-        tells_label = set(columns_in(self._formula)) & set(self.label_columns)
+        tells_label = set(columns_in(self._parts.formula)) & set(self.label_columns)
         return self._verdicts.undecided_states > 1 and not tells_label
 
     @cached_property
@@ -229,17 +160,12 @@ class Rule:
         return (state["state"], *levels)
 
     def _pending(self, state: Arrays, now: np.ndarray | None) -> Pending:
-        cases = len(state["state"])
-        first = Pending(np.full(cases, NEVER), np.full(cases, np.nan), np.full(cases, np.nan))
-        for key, gauge in self._gauges.items():
-            if isinstance(gauge, DeadlineGauge):
-                other = gauge.pending(state[key], now)
-                has_none = np.isnan(first.days_left) & ~np.isnan(other.share_used)
-                sooner = (other.time < first.time) | has_none
-                first = Pending(
-                    *(np.where(sooner, *pair) for pair in zip(other, first, strict=True))
-                )
-        return first
+        pending = (
+            gauge.pending(state[key], now)
+            for key, gauge in self._gauges.items()
+            if isinstance(gauge, DeadlineGauge)
+        )
+        return reduce(Pending.sooner, pending, Pending.none(len(state["state"])))
 
 
 def _attributes(*groups: Sequence[str]) -> tuple[str, ...]:
@@ -260,11 +186,11 @@ def compile_rule(
     days_off = tuple(dict.fromkeys(entries.replace(",", " ").split()))
     hours = USUAL_HOURS if working_hours is None else working_hours
     rule = Rule(text, log.reading, Calendar(hours, days_off, pause, log.reading.time_zone), cost)
-    if any(isinstance(quantity, Count) for quantity in rule._facts) and log.reading.lifecycle:
-        done = column_values(log.reading.lifecycle).cast(pl.String).str.to_lowercase() == COMPLETE
-        rule = replace(rule, completing=tuple(log.events.filter(done)[ACTIVITY].unique().sort()))
-    check_spelling(rule._tests, log)
+    parts = rule._parts
+    if any(isinstance(quantity, Count) for quantity in parts.facts):
+        rule = replace(rule, completing=completing_activities(log))
+    check_spelling(parts.tests, log)
     sets_hours = working_hours is not None or bool(days_off)
-    check_clock(rule._overruns, rule.calendar, sets_hours, rule._pause, log)
-    rule.encode(log.filter(np.arange(len(log)) < 1))
+    check_clock(parts.overruns, rule.calendar, sets_hours, parts.pause, log)
+    rule.encode(replace(log, events=log.events.head(1)))  # Builds the automaton, or refuses to.
     return rule

@@ -17,9 +17,8 @@ SATISFIED, VIOLATED, UNDECIDED = 1, 0, -1
 class Verdicts:
     """`open` and `closed` are indexed by the state and then by each gauge's level."""
 
-    def __init__(
-        self, formula: Formula, gauges: Mapping[Quantity, Gauge], budget: limits.Budget
-    ) -> None:
+    def __init__(self, formula: Formula, gauges: Mapping[Quantity, Gauge]) -> None:
+        budget = limits.Budget()
         shape = [gauge.levels for gauge in gauges.values()]
         cells = math.prod(gauge.levels + gauge.is_label for gauge in gauges.values())
         limits.within(cells, limits.TABLE_CELLS, "combinations of states and facts")
