@@ -59,7 +59,7 @@ class Builder:
             case Fact():
                 stay = np.zeros((1, len(self.alphabet)), np.int64)
                 return Automaton(stay, self.worlds_of(formula)[None])
-            case Not(part):
+            case Not(part) if not is_condition(formula):
                 inner = self.build(part)
                 return Automaton(inner.moves, ~inner.holds)
             case All(members) if not is_condition(formula):
