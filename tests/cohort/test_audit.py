@@ -164,6 +164,12 @@ def test_a_rare_outcome_with_wrong_values_is_left_out():
     assert findings["hint"].used
 
 
+def test_open_cases_are_noticed_in_a_log_said_to_be_finished():
+    planted = {"x": LEAKS["filled at the close"][0]}
+    findings = audited(planted, 500, informed=False, closed=np.ones(500, bool))
+    assert "only on closed" in findings["x"].reason
+
+
 def test_findings_say_how_to_treat_a_column():
     findings = audited({"x": HONEST["description"], "y": HONEST["earlier date"]}, 300)
     assert {name: (found.treat_as, found.per_case) for name, found in findings.items()} == {

@@ -38,8 +38,8 @@ def audit(
     deadline or a cost. `use` and `ignore` are the user's overrides.
     """
     _check_overrides(log.reading.attributes, labels, use, ignore)
-    if closed is None:
-        closed = fit_endings(log).ended(log, int(log.times.max(initial=0)))
+    if closed is None or closed.all():
+        closed = _plainly_closed(log)
     if outcome is None:
         outcome = np.full(log.case_count, -1, np.int8)
     columns = [Column(log, name) for name in log.reading.attributes]
@@ -71,6 +71,12 @@ def audit(
     return {
         column.name: Finding(*judge(column), column.treat_as, column.per_case) for column in columns
     }
+
+
+def _plainly_closed(log: EventLog) -> np.ndarray:
+    """All cases but the clearly open ones, which even a log said to be finished may hold."""
+    endings = fit_endings(log)
+    return endings.ended(log, int(log.times.max(initial=0))) | (endings.doubt is not None)
 
 
 def _check_overrides(
