@@ -24,12 +24,13 @@ class Automaton:
     moves: np.ndarray  # [state, letter]: the next state
     holds: np.ndarray  # [state, world]: whether the rule holds if the case ends here
 
-    def can_reach(self, marked: np.ndarray) -> np.ndarray:
+    def can_reach(self, marked: np.ndarray, budget: limits.Budget) -> np.ndarray:
         """[state, world]: whether some events, or none, lead to a marked state."""
         reached = np.packbits(marked, axis=1)
         successors = [np.unique(row) for row in self.moves]
         changed = True
         while changed:
+            budget.spend(200 * len(reached) + sum(map(len, successors)) * reached.shape[1] // 8)
             changed = False
             for state in reversed(range(len(reached))):
                 more = np.bitwise_or.reduce(reached[successors[state]]) & ~reached[state]

@@ -10,7 +10,7 @@ from casecast.rules.calendar import END_YEAR, FIRST_YEAR, Calendar
 from casecast.rules.conditions import expression, matches
 from casecast.rules.formula import Formula, Overrun, Test
 
-MOST_VALUES_TO_SEARCH = 5000
+MOST_VALUES_TO_SEARCH = 1000
 SLIP = 0.8  # How alike two texts are when one is taken for a misspelling of the other
 
 
@@ -21,6 +21,8 @@ def check_spelling(tests: list[Test], log: EventLog) -> None:
         column: log.events[column].drop_nulls().unique().sort()
         for column in {test.column for test in texts}
     }
+    # `== true` tests several spellings, of which one is enough.
+    found = {(t.column, str(t.value).casefold()) for t in texts if t.value in values[t.column]}
     for test in texts:
         text, known = str(test.value), values[test.column]
         if test.operator == "like":
@@ -29,7 +31,7 @@ def check_spelling(tests: list[Test], log: EventLog) -> None:
                     f'No activity in the log is like "{text}". Letter case counts, and * stands '
                     f"for any text. {near_matches(text, known)}"
                 )
-        elif text in known:
+        elif (test.column, text.casefold()) in found:
             continue
         elif test.column == ACTIVITY:
             raise InputError(f'The log has no activity "{text}". {near_matches(text, known)}')

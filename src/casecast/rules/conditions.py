@@ -32,7 +32,7 @@ def expression(condition: Formula) -> pl.Expr:
         case Not(part):
             return ~expression(part)
         case All(members):
-            return pl.all_horizontal(map(expression, members)) if members else pl.lit(True)
+            return pl.all_horizontal(_joined(members)) if members else pl.lit(True)
     assert isinstance(condition, Test)
     column, value = column_values(condition.column), condition.value
     if condition.operator == "like":
@@ -41,6 +41,19 @@ def expression(condition: Formula) -> pl.Expr:
         column = column.to_physical()
     other = column_values(value.name) if isinstance(value, Column) else pl.lit(value)
     return OPERATORS[condition.operator](column, other).fill_null(False)
+
+
+def _joined(members: tuple[Formula, ...]) -> Iterator[pl.Expr]:
+    """A list of texts is one look-up, since each expression costs a live event the same."""
+    excluded: dict[str, list[str]] = {}
+    for member in members:
+        match member:
+            case Not(Test(column, "==", str(text))):
+                excluded.setdefault(column, []).append(text)
+            case _:
+                yield expression(member)
+    for column, texts in excluded.items():
+        yield ~column_values(column).is_in(texts).fill_null(False)
 
 
 def column_values(name: str) -> pl.Expr:

@@ -51,6 +51,8 @@ class Scale(Gauge):
         values = np.array([test.value for test in tests], float)
         above = np.floor(values) + 1 if whole else np.nextafter(values, np.inf)
         self.floors = np.unique([-np.inf, *(np.ceil(values) if whole else values), *above])
+        changes = np.diff([self.truth(test) for test in tests]).any(axis=0)
+        self.floors = self.floors[np.concatenate([[True], changes])]
         self.levels = len(self.floors)
 
     def truth(self, test: Test) -> np.ndarray:

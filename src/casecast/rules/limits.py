@@ -3,6 +3,7 @@
 from casecast.errors import InputError
 
 CHARACTERS = 10_000
+PATTERN = 200
 DEPTH = 40
 TESTS = 300
 DISTINCT_PARTS = 60  # Conditions, and operators under one temporal operator: a bit each of an int64

@@ -10,6 +10,7 @@ from lark import Token
 from casecast.errors import InputError, near_matches
 from casecast.log.event_log import ACTIVITY
 from casecast.log.reading import Kind, Reading
+from casecast.rules import limits
 from casecast.rules.formula import Column, Formula, Test, all_of, any_of
 from casecast.rules.syntax import fault, unquoted
 
@@ -70,6 +71,7 @@ class Terms:
         match kind, right.type:
             case "text", "TEXT" if operator == "like":
                 pattern = unquoted(right)
+                limits.within(len(pattern), limits.PATTERN, "characters in one pattern")
                 return Test(column, "like" if {"*", "?"} & set(pattern) else "==", pattern)
             case "text", "TEXT" if equality:
                 return Test(column, operator, unquoted(right))

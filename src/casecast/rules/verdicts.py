@@ -36,7 +36,7 @@ class Verdicts:
 
         # Each pair of tables tells where the rule can end true, and where false.
         now = [automaton.holds, ~automaton.holds]
-        later = [automaton.can_reach(table).reshape(states, *shape) for table in now]
+        later = [automaton.can_reach(table, budget).reshape(states, *shape) for table in now]
         now = [table.reshape(states, *shape) for table in now]
         for axis, gauge in enumerate(gauges.values(), start=1):
             if gauge.is_label:
