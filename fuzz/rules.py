@@ -57,6 +57,7 @@ def try_rule(data):
     assert np.array_equal(judged.verdict[decided], labels[decided]), text
     progress = rule.progress(judged.state, LOG.times[LOG.last_rows])
     assert progress.shape == (LOG.case_count, len(rule.progress_columns)), text
+    assert not np.isinf(progress).any(), text
 
 
 if __name__ == "__main__":

@@ -95,6 +95,12 @@ def test_a_running_total_is_not_summed():
     assert fit_cost(log, "fee").totals(log).tolist() == running[:, -1].tolist()
 
 
+def test_amounts_that_grow_from_step_to_step_are_summed():
+    amounts = np.random.default_rng(0).uniform(1, 2, (200, 3)) * [10, 20, 40]
+    log = log_of(*["abc"] * 200, fee=amounts.ravel())
+    assert fit_cost(log, "fee").totals(log) == pytest.approx(amounts.sum(axis=1))
+
+
 def test_finding_the_cost_column():
     log = log_of("ab", fee=[1, -1], note=["x", "y"])
     assert fit_cost(log, None) is None

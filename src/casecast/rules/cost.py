@@ -9,8 +9,8 @@ from casecast.errors import InputError, near_matches
 from casecast.log.event_log import ACTIVITY, CASE, EventLog
 
 XES_COSTS = ("cost:total", "case:cost:total")
-# Independent amounts fall about as often as they rise, so this many rises and no fall is no chance.
-RISES_OF_A_RUNNING_TOTAL = 20
+RISES_OF_A_RUNNING_TOTAL = 20  # Too many for amounts that are as likely to fall
+SHARE_OF_CORRECTIONS = 0.01
 
 
 @dataclass(frozen=True)
@@ -63,10 +63,22 @@ def _is_total(log: EventLog, column: str) -> bool:
     case = log.case_of_row[rows]
     if np.array_equal(rows, log.first_rows[case]):
         return bool((log.lengths[case] > 1).any())  # Written once, at the head of its case.
-    steps = np.diff(stated[column].to_numpy())[np.diff(case) == 0]
-    values = np.bincount(case, minlength=log.case_count)
-    if (values > 1).sum() * 2 <= ((values > 0) & (log.lengths > 1)).sum():
-        return False  # Most cases pay once.
-    repeated = not steps.any()
-    running = (steps >= 0).all() and (steps > 0).sum() >= RISES_OF_A_RUNNING_TOTAL
-    return bool(repeated or running)
+    values, follows = stated[column].to_numpy(), np.diff(case) == 0
+    before, after = values[:-1][follows], values[1:][follows]
+    if (before == after).all():
+        counts = np.bincount(case, minlength=log.case_count)
+        could_repeat = (counts > 0) & (log.lengths > 1)
+        return bool(2 * (counts > 1).sum() > could_repeat.sum())
+    activities = stated[ACTIVITY].rank("dense").to_numpy()[1:][follows]
+    return _is_running_total(before, after, activities)
+
+
+def _is_running_total(before: np.ndarray, after: np.ndarray, activities: np.ndarray) -> bool:
+    """It rises, and unlike dearer and dearer steps, each value carries the one before it."""
+    rises = (after > before).sum()
+    if rises < RISES_OF_A_RUNNING_TOTAL or (after < before).sum() > rises * SHARE_OF_CORRECTIONS:
+        return False
+    usual = np.bincount(activities, before)[activities] / np.bincount(activities)[activities]
+    unusual = before - usual
+    # For one activity, the slope of a value on the one before is near 1 in a total, else near 0.
+    return bool(unusual @ after > unusual @ unusual / 2)

@@ -81,7 +81,9 @@ class Rule:
         values = [state["state"]] if self._shows_state else []
         for key, gauge in self._shown_gauges.items():
             values += gauge.progress(state[key], now)
-        return np.array(values, np.float32).reshape(len(values), len(now)).T
+        largest = np.finfo(np.float32).max
+        table = np.array(values, float).reshape(len(values), len(now)).T
+        return table.clip(-largest, largest).astype(np.float32)
 
     @cached_property
     def progress_columns(self) -> tuple[tuple[str, str | None, bool], ...]:
