@@ -170,6 +170,11 @@ def test_open_cases_are_noticed_in_a_log_said_to_be_finished():
     assert "only on closed" in findings["x"].reason
 
 
+def test_a_kind_of_case_that_needs_only_one_event_is_no_leak():
+    log = log_of(*["a", "abc"] * 50, desk=["quick", "front", "back", "back"] * 50)
+    assert audit(log)["desk"].used
+
+
 def test_findings_say_how_to_treat_a_column():
     findings = audited({"x": HONEST["description"], "y": HONEST["earlier date"]}, 300)
     assert {name: (found.treat_as, found.per_case) for name, found in findings.items()} == {

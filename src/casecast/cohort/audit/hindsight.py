@@ -33,8 +33,11 @@ class Hindsight:
         shuffled = np.random.default_rng(0).permutation(log.case_count)
         self.labelled = shuffled[outcome[shuffled] >= 0][:SAMPLE]
         self.positive = outcome[self.labelled] == 1
+        # A case of one event has no later course to give away.
+        longer = shuffled[log.lengths[shuffled] > 1]
+        ended = longer[closed[longer]]
         # Where hardly any case has ended, today's values still match the cases so far.
-        self.finished = (shuffled[closed[shuffled]] if closed.sum() >= 50 else shuffled)[:SAMPLE]
+        self.finished = (ended if len(ended) >= 50 else longer)[:SAMPLE]
         counts = log.events[ACTIVITY].value_counts().sort("count", ACTIVITY, descending=True)
         self.activities: list[str] = counts[ACTIVITY].to_list()
         self.codes = log.events[ACTIVITY].cast(pl.Enum(self.activities)).to_physical().to_numpy()
