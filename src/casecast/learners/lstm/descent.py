@@ -13,6 +13,8 @@ from casecast.learners.lstm.packing import Batch
 from casecast.log.walk import Arrays
 
 OPTIMISER = optax.chain(optax.clip_by_global_norm(1.0), optax.scale_by_adam(0.9, 0.99))
+# Many bins move together, and exact times and amounts are the quickest way to memorise a case.
+NUMBERS_PACE = 0.12
 
 
 class Progress(NamedTuple):
@@ -21,7 +23,7 @@ class Progress(NamedTuple):
     moments: Any
 
 
-def begin(weights: Arrays) -> Progress:
+def start(weights: Arrays) -> Progress:
     shapes = jax.eval_shape(OPTIMISER.init, weights)
     moments = jax.tree.map(lambda like: np.zeros(like.shape, like.dtype), shapes)
     return Progress(weights, weights, moments)
@@ -30,17 +32,32 @@ def begin(weights: Arrays) -> Progress:
 def forward(params: Arrays, state: Arrays, batch: Batch) -> tuple[Arrays, Arrays]:
     """The heads' outputs for a batch's questions, and the lanes' states at its end."""
 
-    def one_event(state: Arrays, event: tuple[Any, Any]) -> tuple[Arrays, Any]:
+    def one_event(carried: Arrays, event: tuple[Any, Any]) -> tuple[Arrays, Any]:
         projected, goes_on = event
-        state = {name: value * goes_on[:, None] for name, value in state.items()}
-        state = network.advance(jnp, params, state, projected)
-        return state, network.summary(jnp, state)
+        carried = {name: value * goes_on[:, None] for name, value in carried.items()}
+        carried = network.cell(jnp, params, carried, projected)
+        return carried, carried["hidden"]
 
+    goes_on = batch["goes_on"]
     projected = network.project(jnp, params, batch["codes"], batch["numbers"])
-    events = projected.reshape(*batch["goes_on"].shape, -1), batch["goes_on"]
-    state, seen = jax.lax.scan(one_event, state, events)
-    seen = seen.reshape(len(projected), -1)[batch["at"]] * batch.get("noise", 1)
-    return network.heads(jnp, params, seen, batch["clock"], tuple(batch["targets"])), state
+    after, hidden = jax.lax.scan(
+        jax.checkpoint(one_event, prevent_cse=False),  # Recomputing beats storing, on a CPU.
+        {name: state[name] for name in ("hidden", "cell")},
+        (projected.reshape(*goes_on.shape, -1).swapaxes(0, 1), goes_on.T),
+    )
+    hidden = hidden.swapaxes(0, 1)
+    # Attention's running sums are far cheaper as a product with a mask than inside the loop.
+    case = jnp.cumsum(~goes_on, axis=1)[:, :, None]
+    earlier = jnp.tril(case == case.swapaxes(1, 2))
+    sums = {
+        name: earlier @ term + (case == 0) * state[name][:, None]
+        for name, term in network.attend(jnp, params, hidden).items()
+    }
+    seen = network.summary(jnp, sums | {"hidden": hidden}).reshape(goes_on.size, -1)[batch["at"]]
+    outputs = network.heads(
+        jnp, params, seen, batch["clock"], tuple(batch["targets"]), batch.get("dropout")
+    )
+    return outputs, after | {name: value[:, -1] for name, value in sums.items()}
 
 
 def _losses(params: Arrays, state: Arrays, batch: Batch) -> tuple[Arrays, Arrays]:
@@ -65,6 +82,7 @@ losses = jax.jit(_losses)
 def step(
     progress: Progress, state: Arrays, fixed: Arrays, batch: Batch, rates: np.ndarray
 ) -> tuple[Progress, Arrays]:
+    """Learn from one batch. The rates are an argument, so that changing them compiles nothing."""
     learning_rate, weight_decay, averaging = rates
 
     def total(weights: Arrays) -> tuple[Any, Arrays]:
@@ -73,6 +91,7 @@ def step(
 
     gradients, state = jax.grad(total, has_aux=True)(progress.weights)
     updates, moments = OPTIMISER.update(gradients, progress.moments)
+    updates["numbers"] *= NUMBERS_PACE
     weights = {
         name: weight - learning_rate * (updates[name] + (weight.ndim > 1) * weight_decay * weight)
         for name, weight in progress.weights.items()

@@ -14,7 +14,8 @@ from casecast.learners.lstm.scaling import fit_bins
 from casecast.learners.lstm.tasks import Tasks, balance
 from casecast.log.walk import Arrays, Moments, walk
 
-COMPILE_SECONDS = 4.0
+COMPILE_SECONDS = 5.0  # Compiling cannot be interrupted, so it is not begun with less time left.
+CATCH_UP_STEPS = 100  # kept for the validation cases when the deadline cuts training short
 NO_CLASS = -30.0  # the logit of a class that only pads the head
 
 
@@ -59,14 +60,15 @@ def fit_lstm(
             tensors[name] = np.ascontiguousarray(tensors[name][..., :classes])
         return Lstm(safetensors.numpy.save(tensors), tuple(questions.targets))
 
-    packer = Packer(sequences, tasks.questions, settings)
-    trainer = Trainer(packer, fixed, rng)
-    useful = packer.lengths > 0
-    earlier, later = np.flatnonzero(useful & ~validation), np.flatnonzero(useful & validation)
     weights = _padded_weights(sequences, tasks, fixed, settings, rng)
-    weights = trainer.train(weights, earlier, later, deadline - 1)
-    lstm = finished(weights)
-    return lstm, _answers(lstm, sequences, questions, validation)
+    trainer = Trainer(Packer(sequences, tasks.questions, settings), weights, fixed, validation, rng)
+    # Answering costs about a step for every 200 questions, and for every 10 events in a row.
+    longest = np.diff(sequences.offsets)[validation].max(initial=0)
+    best = trainer.train(deadline, spare_steps=held_out.sum() / 200 + longest / 10 + CATCH_UP_STEPS)
+    if best is None:
+        return None
+    answers = _answers(finished(best), sequences, questions, validation)
+    return finished(trainer.catch_up(deadline)), answers
 
 
 def _padded_weights(

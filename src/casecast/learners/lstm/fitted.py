@@ -36,9 +36,11 @@ class Lstm:
         codes, numbers = events["codes"], events["numbers"]
         for rows in _blocks(len(codes)):
             projected = network.project(np, self.params, codes[rows], numbers[rows])
-            after = network.advance(np, self.params, take(state, rows), projected)
+            after = network.cell(np, self.params, take(state, rows), projected)
             for name, value in after.items():
                 state[name][rows] = value
+            for name, term in network.attend(np, self.params, after["hidden"]).items():
+                state[name][rows] += term
 
     def read(self, state: Arrays, clock: np.ndarray) -> Arrays:
         """The outcome's logit, the next class's probabilities, and the median time and cost."""
@@ -53,8 +55,8 @@ class Lstm:
             raise InputError("This network was trained without attention. Train one with it.")
         state, masses = self.start(1), np.empty(len(codes))
         for at, projected in enumerate(network.project(np, self.params, codes, numbers)):
-            state = network.advance(np, self.params, state, projected)
-            masses[at] = network.attention_mass(np, self.params, state["hidden"]).item()
+            state = network.cell(np, self.params, state, projected)
+            masses[at] = network.attend(np, self.params, state["hidden"])["mass"].item()
         return masses / masses.sum()
 
     def _answers(self, state: Arrays, clock: np.ndarray) -> Arrays:

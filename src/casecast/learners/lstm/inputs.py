@@ -48,9 +48,10 @@ class Settings:
     bins: int = 10  # into which each number is spread
     lanes: int = 16  # A step trains on `lanes` rows of `span` events, cases packed end to end.
     span: int = 32
-    steps: int = 2400  # at most
-    epochs: int = 40  # at most
-    learning_rate: float = 0.005
-    weight_decay: float = 0.1
-    dropout: float = 0.1
-    code_dropout: float = 0.15
+    # The budget for 200,000 events. It follows the square root of their number, up to twice this.
+    steps: int = 3000
+    learning_rate: float = 0.01
+    weight_decay: float = 3.0  # over the whole budget, so that few cases are held back most
+    dropout: float = 0.15  # of the heads' shared layer
+    code_dropout: float = 0.15  # how often an attribute is shown as "other"
+    last_passes: float = 3.5  # over the validation cases, once their answers are given

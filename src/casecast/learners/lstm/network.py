@@ -27,8 +27,9 @@ def initial_weights(
         # Zeros, so that a bin or a missing value that training never sees has no effect.
         return np.zeros((bins[0].size + bins.shape[1], columns))
 
-    weights = {
-        "embedding": rng.normal(0, 0.1, (levels, width)),
+    is_activity = np.arange(levels)[:, None] < np.append(fixed["first_levels"], levels)[1]
+    weights: Arrays = {
+        "embedding": rng.normal(0, 1, (levels, width)) * np.where(is_activity, 0.5, 0.05),
         "numbers": for_spread(fixed["number_bins"], width),
         "input": dense(width, 4 * width),
         "recurrent": dense(width, 4 * width),
@@ -63,26 +64,18 @@ def project(xp: ModuleType, params: Arrays, codes: np.ndarray, numbers: np.ndarr
 
 def cell(xp: ModuleType, params: Arrays, state: Arrays, projected: np.ndarray) -> Arrays:
     """The standard LSTM cell. One tanh serves all gates, as sigmoid(2x) = (1 + tanh x) / 2."""
-    width = len(params["recurrent"])
     gates = xp.tanh(projected + state["hidden"] @ params["recurrent"])
-    write, keep, show, candidate = (gates[:, at * width : (at + 1) * width] for at in range(4))
+    write, keep, show, candidate = xp.split(gates, 4, axis=1)
     memory = 0.5 * ((1 + keep) * state["cell"] + (1 + write) * candidate)
     return {"hidden": 0.5 * (1 + show) * xp.tanh(memory), "cell": memory}
 
 
-def attention_mass(xp: ModuleType, params: Arrays, hidden: np.ndarray) -> np.ndarray:
-    """An event's attention weight, before it is divided by the sum over its case so far."""
-    return xp.exp(SCORE_LIMIT * xp.tanh(hidden @ params["query"] / SCORE_LIMIT))[..., None]
-
-
-def advance(xp: ModuleType, params: Arrays, state: Arrays, projected: np.ndarray) -> Arrays:
-    """The state after one more event."""
-    after = cell(xp, params, state, projected)
-    if "query" in params:
-        mass = attention_mass(xp, params, after["hidden"])
-        after["pooled"] = state["pooled"] + mass * after["hidden"]
-        after["mass"] = state["mass"] + mass
-    return after
+def attend(xp: ModuleType, params: Arrays, hidden: np.ndarray) -> Arrays:
+    """What an event adds to the numerator and the denominator of its case's running softmax."""
+    if "query" not in params:
+        return {}
+    mass = xp.exp(SCORE_LIMIT * xp.tanh(hidden @ params["query"] / SCORE_LIMIT))[..., None]
+    return {"pooled": mass * hidden, "mass": mass}
 
 
 def summary(xp: ModuleType, state: Arrays) -> np.ndarray:
@@ -93,9 +86,16 @@ def summary(xp: ModuleType, state: Arrays) -> np.ndarray:
 
 
 def heads(
-    xp: ModuleType, params: Arrays, seen: np.ndarray, clock: np.ndarray, targets: tuple[str, ...]
+    xp: ModuleType,
+    params: Arrays,
+    seen: np.ndarray,
+    clock: np.ndarray,
+    targets: tuple[str, ...],
+    dropout: np.ndarray | None = None,
 ) -> Arrays:
     """Each target's logits or compressed amount, a row for each question."""
     now = spread(xp, params["clock_bins"], clock) @ params["clock"]
     shared = xp.maximum(seen @ params["shared"] + now + params["shared_bias"], 0)
+    if dropout is not None:
+        shared *= dropout
     return {name: shared @ params[f"{name}_head"] + params[f"{name}_bias"] for name in targets}

@@ -13,14 +13,19 @@ import numpy as np
 from casecast.learners.lstm.inputs import OTHER, Questions, Sequences, Settings
 from casecast.log.walk import take
 
+ACTIVITY_DROPOUT = 0.01  # enough to teach the network what to do with a new activity
+
 Batch = dict[str, Any]
+"""Events as [lanes * span, ...], and questions in a fixed number of slots, each `at` an event."""
 
 
 class Packer:
+    """Makes batches of the cases that it is asked for, none of which may have length 0."""
+
     def __init__(self, sequences: Sequences, questions: Questions, settings: Settings) -> None:
         self.sequences, self.questions, self.settings = sequences, questions, settings
         self.events = settings.lanes * settings.span
-        self.slots = self.events * 5 // 4
+        self.slots = self.events * 5 // 4  # for questions
 
         useful = np.flatnonzero(sum(weight > 0 for weight in questions.weights.values()))
         self.by_row = useful[np.argsort(questions.row[useful], kind="stable")]
@@ -31,10 +36,6 @@ class Packer:
         cases = sequences.case_of_row[rows]
         self.lengths = np.zeros(len(sequences.offsets) - 1, np.int64)
         np.maximum.at(self.lengths, cases, rows + 1 - sequences.offsets[cases])
-
-        widest = 2 * settings.width * self.slots
-        kept = np.random.default_rng(0).random(2 * widest) >= settings.dropout
-        self.noise = (kept / (1 - settings.dropout)).astype(np.float32)
 
     def steps(self, cases: np.ndarray) -> float:
         """How many batches these cases fill."""
@@ -48,17 +49,19 @@ class Packer:
     def endless(self, cases: np.ndarray, rng: np.random.Generator) -> Iterator[Batch]:
         """The cases shuffled again and again, with dropout."""
         settings = self.settings
-        rates = np.full(len(self.sequences.levels), settings.code_dropout)
-        rates[0] = 0.01
-        size = settings.width * (1 + settings.attention) * self.slots
+        rates = np.full(len(self.sequences.levels), settings.code_dropout, np.float32)
+        rates[0] = ACTIVITY_DROPOUT
+        # Masks are windows on one random strip, which costs far less than drawing each anew.
+        size = settings.head_width * self.slots
+        strip = (rng.random(2 * size) >= settings.dropout) / np.float32(1 - settings.dropout)
         for rows in self._rows(case for _ in count() for case in rng.permutation(cases)):
             batch = self._batch(rows, rng)
-            batch["codes"][rng.random(batch["codes"].shape) < rates] = OTHER
+            batch["codes"][rng.random(batch["codes"].shape, np.float32) < rates] = OTHER
             first = rng.integers(size)
-            yield batch | {"noise": self.noise[first : first + size].reshape(self.slots, -1)}
+            yield batch | {"dropout": strip[first : first + size].reshape(self.slots, -1)}
 
     def _rows(self, cases: Iterable[int]) -> Iterator[np.ndarray]:
-        """Event rows as [span, lanes], -1 for padding. Each case joins the shortest lane."""
+        """Event rows as [lanes, span], -1 for padding. Each case joins the shortest lane."""
         span, lanes = self.settings.span, self.settings.lanes
         grid = np.full((lanes, self.lengths.max() + 2 * span), -1)
         ends = [(0, lane) for lane in range(lanes)]
@@ -72,7 +75,7 @@ class Packer:
             longest = max(ends)[0]
             if longest <= 0:
                 return
-            yield grid[:, :span].T.copy()
+            yield grid[:, :span].copy()
             grid[:, :longest] = grid[:, span : longest + span]
             ends = [(end - span, lane) for end, lane in ends]
 
@@ -90,7 +93,7 @@ class Packer:
         at, asked = slots
         return {
             "codes": sequences.codes[rows],
-            "numbers": sequences.numbers[rows],
+            "numbers": sequences.numbers[rows].astype(np.float32, copy=False),
             "goes_on": (grid != sequences.offsets[sequences.case_of_row[grid]]) & (grid >= 0),
             "at": at,
             "clock": questions.clock[asked],

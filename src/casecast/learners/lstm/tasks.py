@@ -8,7 +8,7 @@ from casecast.learners.lstm.inputs import Questions
 from casecast.learners.lstm.scaling import compress, fit_range
 from casecast.log.walk import Arrays
 
-IMPORTANCE = {"outcome": 0.5, "next": 3.0, "time": 1.0, "cost": 1.0}
+IMPORTANCE = {"outcome": 0.5, "next": 4.0, "time": 1.0, "cost": 1.0}
 
 
 @dataclass(frozen=True, eq=False)
