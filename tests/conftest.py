@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import casecast
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -14,3 +16,20 @@ def data():
     if not os.environ.get("CASECAST_DATA"):
         pytest.skip("set CASECAST_DATA to the folder that holds logs/ and exports/")
     return Path(os.environ["CASECAST_DATA"])
+
+
+@pytest.fixture(scope="session")
+def claims():
+    """A simulated export, with open and closed cases."""
+    return casecast.simulate(400, seed=1)
+
+
+@pytest.fixture(scope="session")
+def fast_model(claims):
+    return casecast.train(claims, 'F("Reject claim")', cost="cost", preset="fast")
+
+
+@pytest.fixture(scope="session")
+def model(claims):
+    """The default preset, with its LSTM, on a rule that has both a deadline and an automaton."""
+    return casecast.train(claims, 'F("Reject claim") | duration > 30d', cost="cost")

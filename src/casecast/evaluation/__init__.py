@@ -1,0 +1,1 @@
+"""Measuring predictions: arrays in, figures out."""

@@ -1,0 +1,37 @@
+"""`casecast inspect`"""
+
+from typing import Annotated
+
+from casecast.cli import options
+from casecast.cli.options import ColumnOptions, ReadingOptions, StudyOptions, given
+from casecast.cli.tables import print_columns
+from casecast.cli.terminal import print_json, say
+
+
+@options.with_option_groups
+def inspect(
+    logs: options.Logs,
+    reading: ReadingOptions,
+    study: StudyOptions,
+    columns: ColumnOptions,
+    outcome: Annotated[str | None, options.OUTCOME] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Show what was read, guessed and left out."""
+    from casecast.cohort.study import describe_columns, prepare_study
+
+    log = reading.read(logs)
+    prepared = prepare_study(log, outcome, despite_doubt=True, **given(study))
+    described = describe_columns(log.reading, prepared.audit(**given(columns)))
+    summary = log.summary()
+    open_cases = int((~prepared.cohort.closed).sum())
+    closing = prepared.closing.explanation
+    if as_json:
+        print_json(summary | {"open_cases": open_cases, "closing": closing, "columns": described})
+        return
+    say(
+        "{cases:,} cases and {events:,} events, from {first_time} to {last_time}.".format(**summary)
+    )
+    for text in (*log.notes, closing, f"{open_cases:,} cases count as open."):
+        say(text)
+    print_columns(described)

@@ -1,0 +1,59 @@
+"""`casecast label`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from casecast.cli import options
+from casecast.cli.options import ColumnOptions, ReadingOptions, StudyOptions, given
+from casecast.cli.terminal import note, print_json, print_table
+
+EXAMPLES = 3
+
+
+@options.with_option_groups
+def label(
+    logs: options.Logs,
+    reading: ReadingOptions,
+    study: StudyOptions,
+    columns: ColumnOptions,
+    outcome: Annotated[str, options.OUTCOME],
+    output: Annotated[
+        Path | None, Option("-o", "--output", metavar="FILE", help="Write each case's label.")
+    ] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Show how a rule divides the cases."""
+    import polars as pl
+
+    from casecast.cohort.split import shortage
+    from casecast.cohort.study import prepare_study
+    from casecast.report.table_file import check_suffix, write_table
+
+    options.check_outputs([output], [*logs, reading.cases])
+    if output:
+        check_suffix(output)
+    log = reading.read(logs)
+    prepared = prepare_study(log, outcome, **given(study))
+    labels = prepared.labels()
+    if output:
+        write_table(labels, output)
+
+    note(*log.notes, prepared.closing.explanation)
+    if problem := shortage(prepared.cohort, with_outcome=True):
+        note(f"`train` would refuse this: {problem}")
+    kinds = {
+        name: labels.filter(pl.col("outcome").eq_missing(value))["case"]
+        for name, value in (("true", True), ("false", False), ("unknown", None))
+    }
+    examples = {name: cases.head(EXAMPLES).to_list() for name, cases in kinds.items()}
+    if as_json:
+        counts = {name: len(cases) for name, cases in kinds.items()}
+        print_json({"outcome": outcome, "cases": labels.height, **counts, "examples": examples})
+        return
+    rows = (
+        (name, len(cases), f"{len(cases) / labels.height:.1%}", ", ".join(examples[name]))
+        for name, cases in kinds.items()
+    )
+    print_table(outcome, ("outcome", "cases", "share", "examples"), rows)

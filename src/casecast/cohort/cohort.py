@@ -1,0 +1,80 @@
+"""A log with what is known of its cases at one time."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from casecast.cohort.closing import Closing
+from casecast.log.event_log import EventLog
+from casecast.rules.judge import judge
+from casecast.rules.rule import NEVER, UNDECIDED, Rule
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """The cases of `log` as they are known at the time `end`. Each array has a row a case."""
+
+    log: EventLog
+    end: int
+    closed: np.ndarray
+    listed_until: np.ndarray  # when the case would leave the list of open cases, or `end`
+    outcome: np.ndarray  # SATISFIED, VIOLATED, or UNDECIDED while it is not known
+    decided_at: np.ndarray  # NEVER while the outcome is not known
+    began_undecided: np.ndarray  # whether the first event left anything to predict
+
+    @property
+    def began(self) -> np.ndarray:
+        return self.log.times[self.log.first_rows]
+
+    @property
+    def closed_at(self) -> np.ndarray:
+        return np.where(self.closed, self.log.times[self.log.last_rows], NEVER)
+
+    def cases(self, chosen: np.ndarray) -> Self:
+        """The cohort of the cases marked true."""
+        per_case = {
+            name: value[chosen] for name, value in vars(self).items() if type(value) is np.ndarray
+        }
+        return replace(self, log=self.log.cases(chosen), **per_case)
+
+    def as_known_at(self, time: int) -> Self:
+        """The cohort without the events, closings and outcomes that came after `time`."""
+        begun = self.cases(self.began <= time)
+        decided = begun.decided_at <= time
+        return replace(
+            begun,
+            log=begun.log.until(time),
+            end=time,
+            closed=begun.closed_at <= time,
+            listed_until=np.minimum(begun.listed_until, time),
+            outcome=np.where(decided, begun.outcome, UNDECIDED).astype(np.int8),
+            decided_at=np.where(decided, begun.decided_at, NEVER),
+        )
+
+
+def label_cases(
+    log: EventLog, closing: Closing, closed: np.ndarray, outcome: Rule | np.ndarray | None
+) -> Cohort:
+    """Label the cases by a rule, or by given verdicts. An open case is never read as finished."""
+    end = int(log.times.max())
+    last_time = log.times[log.last_rows]
+    verdict = np.full(log.case_count, UNDECIDED, np.int8)
+    decided_at = np.full(log.case_count, NEVER)
+    first_verdict = verdict
+    if isinstance(outcome, Rule):
+        judgement = judge(outcome, log, np.where(closed, last_time, end))
+        verdict, decided_at = judgement.outcome, judgement.decided_at
+        at_close, first_verdict = judgement.final[log.last_rows], judgement.verdict[log.first_rows]
+    else:
+        at_close = verdict if outcome is None else outcome
+    by_closing = closed & (verdict == UNDECIDED) & (at_close != UNDECIDED)
+    return Cohort(
+        log,
+        end,
+        closed,
+        listed_until=np.where(closed, np.minimum(last_time + closing.grace(log), end), end),
+        outcome=np.where(by_closing, at_close, verdict).astype(np.int8),
+        decided_at=np.where(by_closing, last_time, decided_at),
+        began_undecided=first_verdict == UNDECIDED,
+    )

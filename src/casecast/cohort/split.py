@@ -1,0 +1,78 @@
+"""Whether there are enough cases to learn from, and holding out the latest of them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from casecast.cohort.cohort import Cohort
+from casecast.cohort.maturity import case_weights, old_enough
+from casecast.errors import InputError
+from casecast.rules.rule import SATISFIED, VIOLATED
+
+FEWEST_CASES = 20
+FEWEST_A_CLASS = 5
+HELD_OUT_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class Split:
+    earlier: Cohort
+    later: Cohort
+    overlaps: bool  # whether the earlier cases keep their events from after the cut
+
+
+def shortage(cohort: Cohort, with_outcome: bool) -> str | None:
+    """Why there is too little to learn from, with the counts."""
+    if not with_outcome:
+        finished = np.count_nonzero(case_weights(cohort, cohort.closed_at))
+        if finished >= FEWEST_CASES:
+            return None
+        return (
+            f"Only {finished} of {cohort.log.case_count:,} cases are closed and old enough to "
+            f"learn from; {FEWEST_CASES} are needed. Export a longer period, or check --closed."
+        )
+    true, false = (int(np.sum(cohort.outcome == verdict)) for verdict in (SATISFIED, VIOLATED))
+    counts = (
+        f"The outcome is true for {true:,} cases, false for {false:,} and not yet known for "
+        f"{cohort.log.case_count - true - false:,}."
+    )
+    needed = f"{FEWEST_CASES} cases are needed, and {FEWEST_A_CLASS} of each kind."
+    if not _enough(true, false):
+        return f"{counts} {needed} Check the rule and --closed, or export a longer period."
+    usable = (case_weights(cohort, cohort.decided_at) > 0) & cohort.began_undecided
+    true, false = (int(np.sum(cohort.outcome[usable] == kind)) for kind in (SATISFIED, VIOLATED))
+    if _enough(true, false):
+        return None
+    return (
+        f"{counts} Only {true:,} true and {false:,} false ones are old enough to learn from and "
+        f"were still undecided after their first event; {needed} If the rule reads a column that "
+        "holds the final value on every row, test that column outside F(...), as a label."
+    )
+
+
+def require_enough(cohort: Cohort, with_outcome: bool) -> None:
+    if problem := shortage(cohort, with_outcome):
+        raise InputError(problem)
+
+
+def split_by_time(cohort: Cohort, with_outcome: bool) -> Split | None:
+    """Hold out the latest cases that are old enough to judge, and stop the clock where they begin.
+
+    Where that leaves too few labelled cases, as when cases last about as long as the log, the
+    earlier cases are kept whole. Where even that does, there is no split.
+    """
+    judged = cohort.began[
+        old_enough(cohort, cohort.decided_at if with_outcome else cohort.closed_at)
+    ]
+    cut = int(np.quantile(judged, 1 - HELD_OUT_SHARE, method="lower"))
+    is_later = cohort.began > cut
+    if not (judged > cut).any():
+        return None
+    for earlier, overlaps in (cohort.as_known_at(cut), False), (cohort.cases(~is_later), True):
+        if not shortage(earlier, with_outcome):
+            return Split(earlier, cohort.cases(is_later), overlaps)
+    return None
+
+
+def _enough(true: int, false: int) -> bool:
+    return true + false >= FEWEST_CASES and min(true, false) >= FEWEST_A_CLASS

@@ -1,0 +1,109 @@
+"""From the user's question and options to a labelled cohort."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from casecast.cohort.audit import Finding, audit
+from casecast.cohort.closing import Closing, closed_as_told, fit_closing
+from casecast.cohort.cohort import Cohort, label_cases
+from casecast.cohort.label_table import verdicts_from_table
+from casecast.errors import InputError
+from casecast.log.event_log import EventLog
+from casecast.log.reading import Reading
+from casecast.rules.cost import Cost, fit_cost
+from casecast.rules.rule import SATISFIED, UNDECIDED, Rule, compile_rule
+
+Outcome = str | Mapping[Any, Any] | pl.DataFrame | Any
+"""A rule, or a table of labels by case."""
+
+
+@dataclass(frozen=True)
+class Study:
+    cohort: Cohort
+    closing: Closing
+    rule: Rule | None
+    cost: Cost | None
+
+    def audit(self, use: Collection[str] = (), ignore: Collection[str] = ()) -> dict[str, Finding]:
+        """Which columns may be features, given what the rules and the cost read."""
+        labels = {
+            name for rule in (self.rule, self.closing.rule) if rule for name in rule.label_columns
+        }
+        trusted = set(self.rule.deadline_columns if self.rule else ())
+        if self.cost:
+            (trusted if self.cost.per_event else labels).add(self.cost.column)
+        return audit(
+            self.cohort.log,
+            closed=self.cohort.closed,
+            outcome=self.cohort.outcome,
+            labels=labels,
+            trusted=trusted,
+            use=use,
+            ignore=ignore,
+        )
+
+    def labels(self) -> pl.DataFrame:
+        """Each case's outcome and when it was decided; both are null while it is unknown."""
+        cohort = self.cohort
+        known = cohort.outcome != UNDECIDED
+        decided_at = cohort.log.reading.show_times(np.where(known, cohort.decided_at, cohort.end))
+        return pl.DataFrame({"case": cohort.log.case_ids}).with_columns(
+            outcome=pl.when(pl.Series(known)).then(pl.Series(cohort.outcome == SATISFIED)),
+            decided_at=pl.when(pl.Series(known)).then(decided_at),
+        )
+
+
+def prepare_study(
+    log: EventLog,
+    outcome: Outcome | None,
+    *,
+    closed: str | None = None,
+    cost: str | None = None,
+    working_hours: str | None = None,
+    holidays: Sequence[str] = (),
+    pause: str | None = None,
+    despite_doubt: bool = False,
+) -> Study:
+    """Label the log. Doubt about which cases are closed is an error, unless `despite_doubt`."""
+    costing = fit_cost(log, cost)
+    rule, verdicts = None, None
+    if isinstance(outcome, str):
+        rule = compile_rule(
+            outcome, log, cost=costing, working_hours=working_hours, holidays=holidays, pause=pause
+        )
+    elif working_hours or holidays or pause:
+        raise InputError(
+            "Working hours, holidays and pauses only count towards a deadline. "
+            "Give an outcome such as 'duration > 16h working', or leave them out."
+        )
+    elif outcome is not None:
+        verdicts = verdicts_from_table(outcome, log)
+
+    if verdicts is not None and closed is None:
+        is_closed = verdicts != UNDECIDED
+        closing = closed_as_told(log, is_closed, "A case that has a label counts as closed.")
+    else:
+        closing, is_closed = fit_closing(log, closed, costing)
+    if closing.endings and closing.endings.doubt and not despite_doubt:
+        raise InputError(closing.endings.doubt)
+    return Study(label_cases(log, closing, is_closed, rule or verdicts), closing, rule, costing)
+
+
+def describe_columns(
+    reading: Reading, findings: Mapping[str, Finding]
+) -> dict[str, dict[str, Any]]:
+    """Each source column's role, whether it is used, and why."""
+    described = {}
+    for name, role in reading.roles().items():
+        finding = findings.get(name)
+        reason = finding.reason if finding else f"It gives each event's {role.replace('_', ' ')}."
+        described[name] = {
+            "role": role,
+            "used": finding.used if finding else True,
+            "reason": reason,
+        }
+    return described

@@ -1,0 +1,75 @@
+"""How well a model did on a set of cases. The data is computed once, then shown in many ways."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from casecast.evaluation import metrics
+
+LONGEST_PREFIX_SHOWN = 40
+EARLY_AUC = 0.75
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A row of a leaderboard."""
+
+    name: str
+    metrics: dict[str, float | None]
+    seconds: float | None  # to fit
+    used: bool  # whether these are the model's answers
+
+
+@dataclass(frozen=True)
+class LengthScore:
+    length: int
+    prefixes: int
+    auc: float | None
+
+
+@dataclass(frozen=True)
+class CalibrationBand:
+    forecast: float
+    observed: float
+    prefixes: int
+
+
+@dataclass(frozen=True)
+class OutcomeQuality:
+    """The model's outcome probabilities, on undecided prefixes."""
+
+    cases: int
+    true_cases: int
+    prefixes: int
+    auc: float | None
+    auc_interval: tuple[float, float] | None
+    auc_by_length: tuple[LengthScore, ...]
+    weighted_auc: float | None
+    earliness: int | None  # the shortest prefix with an AUC of `EARLY_AUC`
+    stability: float | None
+    calibration: tuple[CalibrationBand, ...]
+
+
+@dataclass(frozen=True)
+class Assessment:
+    method: str  # which cases were measured, in words
+    leaderboards: dict[str, tuple[Entry, ...]]  # by `predict`'s name for the target
+    outcome: OutcomeQuality | None
+
+
+def outcome_quality(
+    truth: np.ndarray, probability: np.ndarray, case: np.ndarray, length: np.ndarray
+) -> OutcomeQuality:
+    by_length = metrics.auc_by_length(truth, probability, length, LONGEST_PREFIX_SHOWN)
+    return OutcomeQuality(
+        cases=len(np.unique(case)),
+        true_cases=len(np.unique(case[truth == 1])),
+        prefixes=len(truth),
+        auc=metrics.auc(truth, probability),
+        auc_interval=metrics.auc_interval(truth, probability, case),
+        auc_by_length=tuple(LengthScore(*row) for row in by_length),
+        weighted_auc=metrics.weighted_auc(by_length),
+        earliness=metrics.earliness(by_length, EARLY_AUC),
+        stability=metrics.stability(probability, case),
+        calibration=tuple(CalibrationBand(*row) for row in metrics.calibration(truth, probability)),
+    )

@@ -1,0 +1,68 @@
+"""The step that keeps a set of features for each case and reads them out as a table."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+
+import numpy as np
+
+from casecast.features import timing
+from casecast.features.fields import Field, Fields
+from casecast.features.memories import Column, Feature
+from casecast.log.event_log import START, UTC_OFFSET, EventLog
+from casecast.log.walk import Arrays
+
+ACTIVITY_FIELD = len(timing.FIELDS)
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """Features over an event's values, which are its timing and then its own fields."""
+
+    fields: Fields
+    features: tuple[Feature, ...]
+    with_clock: bool  # whether the table says how long the case has been open and idle
+
+    @cached_property
+    def all_fields(self) -> tuple[Field, ...]:
+        return (*timing.FIELDS, *self.fields.all)
+
+    @cached_property
+    def columns(self) -> tuple[Column, ...]:
+        clock = [Column(field, "now") for field in timing.CLOCK if self.with_clock]
+        rest = [column for feature in self.features for column in feature.columns(self.all_fields)]
+        return (*clock, *rest)
+
+    def encode(self, log: EventLog) -> Arrays:
+        return {
+            "time": log.times,
+            "start": log.events[START].to_numpy(),
+            "utc_offset": log.events[UTC_OFFSET].to_numpy(),
+            "values": self.fields.encode(log),
+        }
+
+    def start(self, cases: int) -> Arrays:
+        return timing.start(cases) | {
+            "values": np.zeros((cases, len(self.all_fields)), np.float32),
+            "memory": np.full((cases, self._cells[-1].stop), np.nan, np.float32),
+        }
+
+    def advance(self, state: Arrays, events: Arrays) -> None:
+        values = state["values"]
+        values[:, :ACTIVITY_FIELD] = np.array(timing.advance(state, events)).T
+        values[:, ACTIVITY_FIELD:] = events["values"]
+        for feature, cells in zip(self.features, self._cells, strict=True):
+            feature.advance(state["memory"][:, cells], values)
+
+    def read(self, state: Arrays, clock: np.ndarray) -> np.ndarray:
+        """The table's rows, given what `timing.read` says of the moment."""
+        blocks = [
+            feature.read(state["memory"][:, cells], clock[:, 0])
+            for feature, cells in zip(self.features, self._cells, strict=True)
+        ]
+        return np.hstack([clock, *blocks] if self.with_clock else blocks)
+
+    @cached_property
+    def _cells(self) -> list[slice]:
+        stops = list(accumulate(feature.cells for feature in self.features))
+        return [slice(*span) for span in zip([0, *stops], stops, strict=False)]

@@ -1,0 +1,55 @@
+"""A prefix encoding as a table, for use with other learners."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from casecast.cohort.audit import audit
+from casecast.cohort.moments import event_moments
+from casecast.features import timing
+from casecast.features.encodings import make_encoder
+from casecast.features.fields import fit_fields, require_columns
+from casecast.log.event_log import CASE, EventLog
+from casecast.log.read import read_like
+from casecast.log.walk import walk
+
+
+def encode_prefixes(
+    log: EventLog,
+    encoding: str = "history",
+    *,
+    size: int | None = None,
+    fitted_on: EventLog | None = None,
+    use: Sequence[str] = (),
+    ignore: Sequence[str] = (),
+) -> pl.DataFrame:
+    """A row for each event: its `case`, then the features of the prefix that it ends.
+
+    The audit and the vocabularies come from `fitted_on`, the training cases, or else from the log
+    itself. A category is a code: 0 for "other", then by falling frequency.
+    """
+    training = log if fitted_on is None else fitted_on
+    fields = fit_fields(training, audit(training, use=use, ignore=ignore))
+    encoder = make_encoder(fields, encoding, size, with_clock=False)
+    log = read_like(log, training.reading)
+    require_columns(log, fields.columns)
+    answers, _ = walk(
+        encoder,
+        encoder.encode(log),
+        log.offsets,
+        event_moments(log),
+        lambda state, now: {"table": encoder.read(state, timing.read(state, now))},
+    )
+    names = _distinct([column.name for column in encoder.columns])
+    table = pl.from_numpy(answers["table"], names, orient="row")
+    return table.insert_column(0, log.events[CASE].alias("case"))
+
+
+def _distinct(names: list[str]) -> list[str]:
+    """A log's own column may be called "activity" or "month" too."""
+    seen: dict[str, None] = {}
+    for name in names:
+        while name in seen:
+            name += "'"
+        seen[name] = None
+    return list(seen)

@@ -1,0 +1,96 @@
+"""The random forest and the gradient boosting machine, both grown by LightGBM."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+import lightgbm
+import numpy as np
+from scipy.special import logit
+
+from casecast.learners.deadline import Deadline
+from casecast.learners.rows import Rows
+
+SUREST_VOTE = 0.995  # a forest's unanimous vote is not certainty
+
+
+@dataclass(frozen=True)
+class LightGbmTrees:
+    text: bytes
+    is_forest: bool
+    kind: Literal["lightgbm"] = "lightgbm"
+
+    @cached_property
+    def booster(self) -> lightgbm.Booster:
+        return lightgbm.Booster(model_str=self.text.decode())
+
+    @property
+    def rounds(self) -> int:
+        return self.booster.current_iteration()
+
+    def score(self, table: np.ndarray) -> np.ndarray:
+        """The raw scores: log odds, for an outcome."""
+        if self.is_forest:
+            votes = self.booster.predict(table, num_threads=1)
+            return logit(np.clip(votes, 1 - SUREST_VOTE, SUREST_VOTE))
+        return np.asarray(self.booster.predict(table, raw_score=True, num_threads=1))
+
+
+@dataclass(frozen=True)
+class LightGbm:
+    """How to grow trees. `parameters` are LightGBM's own, and win over what is set by cases."""
+
+    rounds: int
+    parameters: dict[str, Any] = field(default_factory=dict)
+    cases_a_leaf: float = 0
+    cases_of_shrinkage: float = 0  # the L2 penalty, in cases' worth of rows
+    patience: int | None = None  # stop after this many rounds that do not help on held-out rows
+    is_forest: bool = False
+
+    def fit(
+        self, rows: Rows, held_out: Rows | None, rounds: int, seed: int, deadline: Deadline
+    ) -> LightGbmTrees:
+        parameters = {
+            # LightGBM's forest averages its trees' outputs, which are shares only in regression.
+            **({"boosting": "rf", "objective": "regression"} if self.is_forest else {}),
+            **({} if self.is_forest else {"objective": "binary"}),
+            "min_data_in_leaf": max(2, round(self.cases_a_leaf * rows.per_group)),
+            "min_data_per_group": max(2, round(2 * self.cases_a_leaf * rows.per_group)),
+            "lambda_l2": self.cases_of_shrinkage * rows.per_group,
+            "max_bin": 63,
+            "bin_construct_sample_cnt": 10_000,
+            "feature_pre_filter": False,
+            "force_row_wise": True,
+            "deterministic": True,
+            "num_threads": 1,
+            "verbosity": -1,
+            "seed": seed,
+        } | self.parameters
+        training = _dataset(rows, parameters)
+        booster = lightgbm.Booster(parameters, training)
+        watched = self.patience is not None and held_out is not None and len(held_out) > 0
+        if watched and held_out is not None:
+            booster.add_valid(_dataset(held_out, parameters, training), "held out")
+        best_loss, best_round = np.inf, 0
+        for done in range(1, rounds + 1):
+            booster.update()
+            loss = booster.eval_valid()[0][2] if watched else -done
+            if loss < best_loss:
+                best_loss, best_round = loss, done
+            if done - best_round >= (self.patience or rounds) or deadline.left < 0:
+                break
+        return LightGbmTrees(booster.model_to_string(best_round).encode(), self.is_forest)
+
+
+def _dataset(
+    rows: Rows, parameters: dict[str, Any], reference: lightgbm.Dataset | None = None
+) -> lightgbm.Dataset:
+    return lightgbm.Dataset(
+        rows.table,
+        rows.target,
+        weight=rows.weight,
+        init_score=rows.start,
+        categorical_feature=list(rows.categorical),
+        reference=reference,
+        params=parameters,
+    )

@@ -1,0 +1,69 @@
+"""The stacked ensemble: Algorithm 1 of Tama and Comuzzi (2022)."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from casecast.learners.deadline import Deadline
+from casecast.learners.lightgbm_trees import LightGbm, LightGbmTrees
+from casecast.learners.metalearner import Metalearner, fit_metalearner
+from casecast.learners.rows import Rows
+from casecast.learners.xgboost_trees import Xgboost, XgboostTrees
+
+Learner = LightGbm | Xgboost
+Member = LightGbmTrees | XgboostTrees
+
+
+@dataclass(frozen=True)
+class Stack:
+    members: dict[str, Member]
+    metalearner: Metalearner
+
+    def scores(self, table: np.ndarray) -> dict[str, np.ndarray]:
+        """The log odds of each member and, under "stack", of them all."""
+        scores = {name: member.score(table) for name, member in self.members.items()}
+        return scores | {"stack": self.metalearner.score(np.column_stack(list(scores.values())))}
+
+
+@dataclass(frozen=True, eq=False)
+class CrossFit:
+    """A learner fitted on all rows, with the score that each row got while it was held out."""
+
+    member: Member
+    out_of_fold: np.ndarray
+
+
+def assign_folds(rows: Rows, count: int, by_group: bool, seed: int) -> np.ndarray:
+    """A fold for each row, stratified by the target. With `by_group` a case stays in one fold."""
+    unit = np.unique(rows.group, return_inverse=True)[1] if by_group else np.arange(len(rows))
+    size = np.bincount(unit)
+    positive = np.bincount(unit, rows.target) > size / 2
+    # Dealing the units out like cards, by class and size, evens out both.
+    order = np.lexsort((np.random.default_rng(seed).random(len(size)), size, positive))
+    return (np.argsort(order) % count)[unit]
+
+
+def cross_fit(
+    learner: Learner, rows: Rows, folds: np.ndarray, seed: int, deadline: Deadline
+) -> CrossFit:
+    out_of_fold = np.empty(len(rows))
+    rounds = []
+    count = folds.max() + 1
+    for fold in range(count):
+        held_out = rows[folds == fold]
+        own_time = deadline.share(1 / (count - fold + 1.5))
+        member = learner.fit(rows[folds != fold], held_out, learner.rounds, seed + fold, own_time)
+        out_of_fold[folds == fold] = member.score(held_out.table)
+        rounds.append(member.rounds)
+    member = learner.fit(rows, None, round(np.mean(rounds)), seed + count, deadline)
+    return CrossFit(member, out_of_fold)
+
+
+def combine(fits: Mapping[str, CrossFit], rows: Rows) -> tuple[Stack, np.ndarray]:
+    """The stack of the fitted learners, and its own out-of-fold log odds."""
+    scores = np.column_stack([fit.out_of_fold for fit in fits.values()])
+    cases = round(len(rows) / rows.per_group)
+    metalearner = fit_metalearner(scores, rows.target, rows.weight, cases)
+    stack = Stack({name: fit.member for name, fit in fits.items()}, metalearner)
+    return stack, metalearner.score(scores)

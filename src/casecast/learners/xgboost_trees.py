@@ -1,0 +1,89 @@
+"""Extreme gradient boosting."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import xgboost
+
+from casecast.learners.deadline import Deadline
+from casecast.learners.rows import Rows
+
+
+@dataclass(frozen=True)
+class XgboostTrees:
+    json: bytes
+    kind: Literal["xgboost"] = "xgboost"
+
+    @cached_property
+    def booster(self) -> xgboost.Booster:
+        booster = xgboost.Booster(model_file=bytearray(self.json))
+        booster.set_param({"nthread": 1})
+        return booster
+
+    @property
+    def rounds(self) -> int:
+        return self.booster.num_boosted_rounds()
+
+    def score(self, table: np.ndarray) -> np.ndarray:
+        """Log odds."""
+        return self.booster.inplace_predict(table, predict_type="margin", validate_features=False)
+
+
+@dataclass(frozen=True)
+class Xgboost:
+    """How to grow trees. `parameters` are XGBoost's own, and win over what is set by cases."""
+
+    rounds: int
+    parameters: dict[str, Any] = field(default_factory=dict)
+    cases_a_leaf: float = 0
+    cases_of_shrinkage: float = 0
+    patience: int | None = None
+
+    def fit(
+        self, rows: Rows, held_out: Rows | None, rounds: int, seed: int, deadline: Deadline
+    ) -> XgboostTrees:
+        rate = float(np.average(rows.target, weights=rows.weight))
+        parameters: dict[str, Any] = {
+            "objective": "binary:logistic",
+            # XGBoost weighs a leaf by its hessian, which is p(1 - p) for each row.
+            "min_child_weight": self.cases_a_leaf * rows.per_group * rate * (1 - rate),
+            "lambda": max(1, self.cases_of_shrinkage * rows.per_group),
+            "max_cat_to_onehot": 2**15,  # splits on one level overfit less than splits on sets
+            "max_bin": 32,
+            "nthread": 1,
+            "seed": seed,
+        } | self.parameters
+        training = _matrix(rows, parameters["max_bin"])
+        watched = []
+        stops: list[xgboost.callback.TrainingCallback] = [_StopAt(deadline)]
+        if self.patience is not None and held_out is not None:
+            watched = [(_matrix(held_out, parameters["max_bin"], training), "held_out")]
+            stops.append(xgboost.callback.EarlyStopping(rounds=self.patience, save_best=True))
+        booster = xgboost.train(
+            parameters, training, rounds, evals=watched, callbacks=stops[::-1], verbose_eval=False
+        )
+        return XgboostTrees(bytes(booster.save_raw("json")))
+
+
+class _StopAt(xgboost.callback.TrainingCallback):
+    def __init__(self, deadline: Deadline) -> None:
+        self.deadline = deadline
+
+    def after_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
+        return self.deadline.left < 0
+
+
+def _matrix(rows: Rows, bins: int, like: xgboost.DMatrix | None = None) -> xgboost.DMatrix:
+    types = ["c" if column in rows.categorical else "q" for column in range(rows.table.shape[1])]
+    return xgboost.QuantileDMatrix(
+        rows.table,
+        rows.target,
+        weight=rows.weight,
+        feature_types=types,
+        enable_categorical=True,
+        max_bin=bins,
+        ref=like,
+        nthread=1,
+    )

@@ -1,0 +1,52 @@
+"""From forecasts to the columns that users get."""
+
+import numpy as np
+import polars as pl
+
+from casecast.log.reading import Reading
+from casecast.log.walk import Arrays
+from casecast.rules.rule import NEVER, UNDECIDED
+
+
+def answers(forecast: Arrays, classes: tuple[str, ...], closed: np.ndarray | bool) -> Arrays:
+    """The answer at each moment. `closed` marks the cases that were closed explicitly."""
+    undecided = forecast["verdict"] == UNDECIDED
+    verdict = np.where(closed & undecided, forecast["final"], forecast["verdict"])
+    running = verdict == UNDECIDED
+    columns = {
+        "events": forecast["events"],
+        "time": forecast["time"],
+        "status": _STATUS[running.astype(np.intp)],
+    }
+    if "outcome/final" in forecast:
+        columns["probability"] = np.where(running, forecast["outcome/final"], verdict)
+    if "time/final" in forecast:
+        columns |= _with_interval("remaining_days", "time", forecast, 0)
+    if "next/final" in forecast:
+        columns["next_activity"] = np.array(classes, object)[forecast["next/final"]]
+    if "cost/final" in forecast:
+        columns |= _with_interval("cost", "cost", forecast, forecast["spent"])
+    if "deadline" in forecast:
+        columns["deadline"] = np.where(running, forecast["deadline"], NEVER)
+        columns["days_left"] = np.where(running, forecast["days_left"], np.nan)
+    return columns
+
+
+def as_frame(cases: pl.Series, columns: Arrays, reading: Reading) -> pl.DataFrame:
+    def series(name: str, values: np.ndarray) -> pl.Series:
+        if name in ("time", "deadline"):
+            never = values == NEVER
+            return reading.show_times(np.where(never, 0, values)).set(pl.Series(never), None)
+        if values.dtype == object:
+            return pl.Series(values.tolist(), dtype=pl.String)
+        return pl.Series(values, nan_to_null=True)
+
+    return pl.DataFrame({"case": cases} | {name: series(name, at) for name, at in columns.items()})
+
+
+_STATUS = np.array(["decided", "running"], object)
+
+
+def _with_interval(name: str, target: str, forecast: Arrays, so_far: np.ndarray | int) -> Arrays:
+    ends = {name: "final", f"{name}_low": "low", f"{name}_high": "high"}
+    return {column: so_far + forecast[f"{target}/{end}"] for column, end in ends.items()}

@@ -1,0 +1,69 @@
+"""Measuring a predictor on cases that it did not learn from."""
+
+import numpy as np
+
+from casecast.cohort.cohort import Cohort
+from casecast.cohort.moments import event_moments
+from casecast.evaluation.assessment import Assessment, Entry, outcome_quality
+from casecast.evaluation.metrics import outcome_metrics
+from casecast.log.walk import Arrays, take
+from casecast.model.predictor import Predictor
+from casecast.model.tracker import part
+from casecast.model.truth import find_truth
+
+TITLES = {"outcome": "outcome", "time": "remaining_days", "next": "next_activity", "cost": "cost"}
+
+
+def assess(predictor: Predictor, cohort: Cohort, method: str) -> Assessment:
+    """Score each event of the cases whose answers are known."""
+    log = cohort.log
+    moments = event_moments(log)
+    forecast = predictor.forecast_log(log, moments)
+    truth = find_truth(cohort, moments, forecast, predictor.classes, predictor.tracker.cost)
+    # A finished case's last event shows how it ended: scoring that would flatter the model.
+    finished = forecast["closes"].copy()
+    finished[log.last_rows[cohort.closed]] = True
+
+    leaderboards, quality = {}, None
+    for name, target in truth.targets.items():
+        rows = (truth.weights[name] > 0) & ~(finished & (name == "outcome"))
+        answers = take(part(name, forecast), rows)
+        if not answers or not rows.any():
+            continue
+        leaderboards[TITLES[name]] = _leaderboard(predictor, name, target[rows], answers)
+        if name == "outcome":
+            case, length = log.case_of_row[rows], forecast["events"][rows]
+            quality = outcome_quality(target[rows], answers["final"], case, length)
+    return Assessment(method, leaderboards, quality)
+
+
+def _leaderboard(
+    predictor: Predictor, target: str, truth: np.ndarray, answers: Arrays
+) -> tuple[Entry, ...]:
+    share = getattr(predictor, target).lstm_share
+    used = {0: "stack" if target == "outcome" else "trees", 1: "lstm"}.get(share, "blend")
+    low, high = answers.pop("low", None), answers.pop("high", None)
+    entries = []
+    for learner, answer in answers.items():
+        if learner == "final" and used != "blend":
+            continue
+        name = "blend" if learner == "final" else learner
+        figures = _metrics(target, truth, answer)
+        if low is not None and high is not None and name == used:
+            figures |= _coverage(truth, low, high)
+        seconds = predictor.seconds.get(name if name == "lstm" else f"{target}/{name}")
+        entries.append(Entry(name, figures, seconds, name == used))
+    return tuple(entries)
+
+
+def _metrics(target: str, truth: np.ndarray, answer: np.ndarray) -> dict[str, float | None]:
+    if target == "outcome":
+        return outcome_metrics(truth, answer)
+    if target == "next":
+        return {"accuracy": float(np.mean(answer == truth))}
+    return {"mae": float(np.mean(np.abs(answer - truth)))}
+
+
+def _coverage(truth: np.ndarray, low: np.ndarray, high: np.ndarray) -> dict[str, float | None]:
+    covered = (low <= truth + 1e-9) & (truth - 1e-9 <= high)
+    return {"coverage": float(covered.mean()), "width": float(np.mean(high - low))}

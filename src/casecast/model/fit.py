@@ -1,0 +1,132 @@
+"""Fitting every learner on one cohort."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from casecast.cohort.audit import Finding
+from casecast.cohort.cohort import Cohort
+from casecast.features.encodings import make_encoder
+from casecast.features.fields import fit_fields
+from casecast.learners.deadline import Deadline
+from casecast.learners.lstm import fit_lstm
+from casecast.learners.stack import assign_folds, cross_fit
+from casecast.learners.workers import Job, run_jobs
+from casecast.model.examples import Examples, make_examples, make_sequences
+from casecast.model.predictor import Predictor
+from casecast.model.presets import Preset
+from casecast.model.targets.amount import assemble_amount, grow_amount_trees
+from casecast.model.targets.next_activity import assemble_next, grow_next_trees
+from casecast.model.targets.outcome import assemble_outcome
+from casecast.model.tracker import Tracker
+from casecast.rules.cost import Cost
+from casecast.rules.rule import Rule
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What to fit, on whichever cases."""
+
+    findings: Mapping[str, Finding]
+    rule: Rule | None
+    closer: Rule | None
+    cost: Cost | None
+    preset: Preset
+    seed: int
+
+
+def fit_predictor(
+    cohort: Cohort,
+    plan: Plan,
+    deadline: Deadline = Deadline(),  # noqa: B008 (frozen)
+    on_done: Callable[[float], None] = lambda share: None,
+) -> Predictor:
+    """Everything fitted, vocabularies included, comes from this cohort alone."""
+    on_done(0)
+    preset = plan.preset
+    cohort = sample_cases(cohort, preset.most_events, plan.seed)
+    fields = fit_fields(cohort.log, plan.findings)
+    encoder = make_encoder(fields, preset.encoding, with_clock=preset.idle_share > 0)
+    tracker = Tracker(encoder, plan.rule, plan.closer, plan.cost)
+    examples = make_examples(cohort, tracker, preset, np.random.default_rng(plan.seed))
+    activities = len(fields.plain[0].levels) + 1
+
+    jobs = _tree_jobs(examples, plan, activities)
+    if preset.lstm:
+        jobs["lstm"] = Job(partial(_fit_lstm, cohort, tracker, examples, plan), effort=8)
+    seconds: dict[str, float] = {}
+    timed = {name: _timed(job, name, seconds) for name, job in jobs.items()}
+    done = run_jobs(timed, deadline, on_done)
+
+    lstm, lstm_answers = done.get("lstm") or (None, dict[str, np.ndarray]())
+    asked = np.flatnonzero(examples.validation[cohort.log.case_of_row[examples.questions.row]])
+    targets: dict[str, Any] = dict.fromkeys(("outcome", "time", "cost", "next"))
+    for name, sample in examples.samples.items():
+        validated = None
+        if name in lstm_answers:
+            validated = lstm_answers[name][np.searchsorted(asked, sample.held_out.moment)]
+        if name == "outcome":
+            fits = {learner: done[f"outcome/{learner}"] for learner in preset.stack.learners}
+            targets[name] = assemble_outcome(sample, fits, validated, activities)
+        elif name == "next":
+            targets[name] = assemble_next(sample, done["next/trees"], validated)
+        else:
+            credits = name == "cost" and plan.cost is not None and plan.cost.credits
+            targets[name] = assemble_amount(sample, done[f"{name}/trees"], validated, credits)
+    return Predictor(replace(tracker, lstm=lstm), examples.classes, seconds=seconds, **targets)
+
+
+def sample_cases(cohort: Cohort, most_events: int, seed: int) -> Cohort:
+    """Whole cases at random, of about `most_events` events in all."""
+    if len(cohort.log) <= most_events:
+        return cohort
+    draw = np.random.default_rng(seed).random(cohort.log.case_count)
+    return cohort.cases(draw < max(most_events / len(cohort.log), 1000 / len(draw)))
+
+
+def _tree_jobs(examples: Examples, plan: Plan, activities: int) -> dict[str, Job]:
+    recipe, rate, seed = plan.preset.stack, plan.preset.learning_rate, plan.seed
+    jobs = {}
+    for name, sample in examples.samples.items():
+        if name == "outcome":
+            folds = assign_folds(sample.rows, recipe.folds, recipe.folds_by_case, seed)
+            for learner_name, learner in recipe.learners.items():
+                run = partial(cross_fit, learner, sample.rows, folds, seed)
+                jobs[f"outcome/{learner_name}"] = Job(run, effort=(recipe.folds + 1) / 2)
+        elif name == "next":
+            classes = len(examples.classes)
+            run_next = partial(grow_next_trees, sample, activities, classes, rate, seed)
+            jobs["next/trees"] = Job(run_next, effort=1.5)
+        else:
+            run_amount = partial(grow_amount_trees, sample, activities, rate, seed)
+            jobs[f"{name}/trees"] = Job(run_amount, effort=1)
+    return jobs
+
+
+def _fit_lstm(
+    cohort: Cohort, tracker: Tracker, examples: Examples, plan: Plan, deadline: Deadline
+) -> Any:
+    assert plan.preset.lstm is not None
+    return fit_lstm(
+        make_sequences(cohort, tracker),
+        examples.questions,
+        examples.validation,
+        classes=len(examples.classes),
+        settings=plan.preset.lstm,
+        seed=plan.seed,
+        deadline=deadline.at,
+    )
+
+
+def _timed(job: Job, name: str, seconds: dict[str, float]) -> Job:
+    def run(deadline: Deadline) -> Any:
+        began = time.perf_counter()
+        result = job.run(deadline)
+        seconds[name] = time.perf_counter() - began
+        return result
+
+    return Job(run, job.effort)

@@ -1,0 +1,72 @@
+"""The fitted learners: from a log's moments to forecasts."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from casecast.learners.workers import thread_pool
+from casecast.log.event_log import EventLog
+from casecast.log.walk import Arrays, Moments, take, walk
+from casecast.model.targets.amount import Amount
+from casecast.model.targets.next_activity import NextActivity
+from casecast.model.targets.outcome import Outcome
+from casecast.model.tracker import Tracker
+from casecast.rules.rule import UNDECIDED
+
+CHUNK = 40_000  # events and moments that are scored at a time
+
+
+@dataclass(frozen=True)
+class Predictor:
+    tracker: Tracker
+    classes: tuple[str, ...]  # of the next activity
+    outcome: Outcome | None
+    time: Amount | None
+    cost: Amount | None
+    next: NextActivity | None
+    seconds: dict[str, float]  # that each learner took to fit, by `target/learner`
+
+    def forecast(self, readings: Arrays) -> Arrays:
+        """The tracker's facts, and every learner's answers under `target/learner`.
+
+        The outcome is NaN where it is decided.
+        """
+        table, last = readings["table"], readings["last"]
+        forecast = {
+            name: array
+            for name, array in readings.items()
+            if name != "table" and not name.startswith("lstm/")
+        }
+        for name, target in (("time", self.time), ("cost", self.cost), ("next", self.next)):
+            if target:
+                answers = target.answers(table, last, readings.get(f"lstm/{name}"))
+                forecast |= {f"{name}/{learner}": answer for learner, answer in answers.items()}
+        if self.outcome:
+            running = readings["verdict"] == UNDECIDED
+            lstm = readings["lstm/outcome"][running] if "lstm/outcome" in readings else None
+            for learner, answer in self.outcome.answers(
+                table[running], last[running], lstm
+            ).items():
+                forecast[f"outcome/{learner}"] = np.full(len(last), np.nan)
+                forecast[f"outcome/{learner}"][running] = answer
+        return forecast
+
+    def forecast_log(self, log: EventLog, moments: Moments) -> Arrays:
+        """The forecasts at moments that stand in the order of their rows, a few cases at a time."""
+        events = self.tracker.encode(log)
+        first_moments = np.searchsorted(moments.row, log.offsets)
+        work = (log.offsets + first_moments)[:-1] // CHUNK
+        cuts = [0, *(np.flatnonzero(np.diff(work)) + 1), log.case_count]
+
+        def score(cases: tuple[int, int]) -> Arrays:
+            offsets = log.offsets[cases[0] : cases[1] + 1]
+            asked = slice(*first_moments[list(cases)])
+            own = Moments(moments.row[asked] - offsets[0], moments.time[asked])
+            chunk = take(events, slice(offsets[0], offsets[-1]))
+            readings, _ = walk(self.tracker, chunk, offsets - offsets[0], own, self.tracker.read)
+            return self.forecast(readings)
+
+        with thread_pool() as pool:
+            parts = list(pool.map(score, pairwise(cuts)))
+        return {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}

@@ -1,0 +1,45 @@
+"""The presets: how much work training may be."""
+
+from dataclasses import dataclass, replace
+
+from casecast.errors import InputError, near_matches
+from casecast.learners.lstm import Settings
+from casecast.learners.recipes import RECIPES, Recipe
+
+CELLS_A_SECOND = 200_000  # of the sampled table, that a time limit leaves room for
+
+
+@dataclass(frozen=True)
+class Preset:
+    stack: Recipe
+    lstm: Settings | None
+    learning_rate: float  # of the trees for time, cost and the next activity
+    most_events: int  # a larger log is sampled by case
+    most_cells: int  # rows times columns of a table that trees learn from
+    encoding: str = "history"
+    idle_share: float = 0.4  # idle moments for each event
+
+
+PRESETS = {
+    "fast": Preset(RECIPES["fast"], None, 0.25, 400_000, 3_000_000),
+    "balanced": Preset(RECIPES["balanced"], Settings(), 0.12, 1_000_000, 8_000_000),
+    "best": Preset(RECIPES["best"], Settings(width=96, steps=8000), 0.05, 3_000_000, 40_000_000),
+    "paper": Preset(RECIPES["paper"], None, 0.25, 1_500_000, 60_000_000, "last_state", 0),
+}
+
+
+def find_preset(name: str, time_limit: float | None = None) -> Preset:
+    """The named preset, on a sample small enough for the time limit."""
+    if name not in PRESETS:
+        raise InputError(f'There is no preset "{name}". {near_matches(name, PRESETS)}')
+    preset = PRESETS[name]
+    if time_limit is None:
+        return preset
+    if not 0 < time_limit < 1e9:
+        raise InputError(f"The time limit must be a positive number of seconds, not {time_limit}.")
+    cells = round(time_limit * CELLS_A_SECOND)
+    return replace(
+        preset,
+        most_cells=min(preset.most_cells, cells),
+        most_events=min(preset.most_events, max(cells // 10, 20_000)),
+    )

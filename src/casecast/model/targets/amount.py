@@ -1,0 +1,92 @@
+"""An amount that is still to come, of time or of cost: its median, and an 80% interval."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from casecast.learners.deadline import Deadline
+from casecast.learners.lightgbm_trees import LightGbm, LightGbmTrees
+from casecast.learners.rows import Rows
+from casecast.log.walk import Arrays
+from casecast.model.targets.blend import best_share, mix
+from casecast.model.targets.interval import Interval, fit_interval
+from casecast.model.targets.sample import Sample, validate_then_refit
+
+
+@dataclass(frozen=True)
+class AmountTrees:
+    """Boosted trees that correct the median for the last activity."""
+
+    by_last_activity: tuple[float, ...]
+    trees: LightGbmTrees
+
+    def look_up(self, last: np.ndarray) -> np.ndarray:
+        return np.array(self.by_last_activity)[last]
+
+    def predict(self, table: np.ndarray, last: np.ndarray) -> np.ndarray:
+        return self.look_up(last) + self.trees.score(table)
+
+
+@dataclass(frozen=True)
+class Amount:
+    boosted: AmountTrees
+    lstm_share: float
+    interval: Interval
+    can_be_negative: bool
+
+    def answers(self, table: np.ndarray, last: np.ndarray, lstm: np.ndarray | None) -> Arrays:
+        trees = self.boosted.predict(table, last)
+        answers = {"trees": trees} | ({} if lstm is None else {"lstm": lstm})
+        answers["final"] = _floor(mix(trees, lstm, self.lstm_share), self.can_be_negative)
+        answers["last activity"] = self.boosted.look_up(last)
+        answers["low"], answers["high"] = self.interval.around(answers["final"])
+        return {name: _floor(value, self.can_be_negative) for name, value in answers.items()}
+
+
+def grow_amount_trees(
+    sample: Sample, activities: int, learning_rate: float, seed: int, deadline: Deadline
+) -> tuple[AmountTrees, np.ndarray]:
+    parameters = {
+        "objective": "l1",
+        "learning_rate": learning_rate,
+        "num_leaves": 24,
+        "feature_fraction": 0.5,
+    }
+    learner = LightGbm(round(15 / learning_rate), parameters, 4, 0, round(2 / learning_rate))
+
+    def grow(known: Sample, held_out: Sample | None, rounds: int, until: Deadline) -> AmountTrees:
+        medians = np.full(activities, _median(known.rows.target, known.rows.weight))
+        for code in np.unique(known.last):
+            at = known.last == code
+            medians[code] = _median(known.rows.target[at], known.rows.weight[at])
+
+        def started(part: Sample) -> Rows:
+            return replace(part.rows, start=medians[part.last])
+
+        checked = started(held_out) if held_out else None
+        trees = learner.fit(started(known), checked, rounds, seed, until)
+        return AmountTrees(tuple(medians.tolist()), trees)
+
+    return validate_then_refit(grow, sample, learner.rounds, deadline)
+
+
+def assemble_amount(
+    sample: Sample,
+    grown: tuple[AmountTrees, np.ndarray],
+    lstm: np.ndarray | None,
+    can_be_negative: bool,
+) -> Amount:
+    """Blend and calibrate on the validation rows, which neither learner had seen."""
+    boosted, trees = grown
+    rows = sample.held_out.rows
+    share = best_share(trees, lstm, lambda answer: rows.weight @ np.abs(answer - rows.target))
+    interval = fit_interval(_floor(mix(trees, lstm, share), can_be_negative), rows)
+    return Amount(boosted, share, interval, can_be_negative)
+
+
+def _floor(amount: np.ndarray, can_be_negative: bool) -> np.ndarray:
+    return amount if can_be_negative else np.maximum(amount, 0)
+
+
+def _median(values: np.ndarray, weights: np.ndarray) -> float:
+    return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))

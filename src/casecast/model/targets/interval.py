@@ -1,0 +1,38 @@
+"""An 80% interval around a prediction, from the errors on validation cases."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from casecast.learners.rows import Rows
+
+ENDS = (0.1, 0.9)
+MOST_BANDS = 12
+CASES_A_BAND = 25
+
+
+@dataclass(frozen=True)
+class Interval:
+    """How far the truth fell below and above, for predictions of about each of `sizes`."""
+
+    sizes: tuple[float, ...]
+    below: tuple[float, ...]
+    above: tuple[float, ...]
+
+    def around(self, prediction: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return (
+            prediction - np.interp(prediction, self.sizes, self.below),
+            prediction + np.interp(prediction, self.sizes, self.above),
+        )
+
+
+def fit_interval(prediction: np.ndarray, rows: Rows) -> Interval:
+    count = int(np.clip(len(rows) / rows.per_group / CASES_A_BAND, 1, MOST_BANDS))
+    edges = np.unique(np.quantile(prediction, np.linspace(0, 1, count + 1)[1:-1]))
+    band = np.searchsorted(edges, prediction)
+    bands = []
+    for at in (band == number for number in np.unique(band)):
+        errors = rows.target[at] - prediction[at]
+        low, high = np.quantile(errors, ENDS, weights=rows.weight[at], method="inverted_cdf")
+        bands.append((float(np.median(prediction[at])), float(max(-low, 0)), float(max(high, 0))))
+    return Interval(*zip(*bands, strict=True))

@@ -1,0 +1,50 @@
+"""The rows that one target's trees learn from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol, Self, TypeVar
+
+import numpy as np
+
+from casecast.learners.deadline import Deadline
+from casecast.learners.lightgbm_trees import LightGbmTrees
+from casecast.learners.rows import Rows
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    rows: Rows
+    moment: np.ndarray  # each row's place among all moments
+    last: np.ndarray  # the code of its last activity
+    validation: np.ndarray  # whether it is of a validation case
+
+    def __getitem__(self, chosen: np.ndarray) -> Self:
+        per_row = (self.moment, self.last, self.validation)
+        return type(self)(self.rows[chosen], *(array[chosen] for array in per_row))
+
+    @property
+    def held_out(self) -> Self:
+        return self[self.validation]
+
+
+class Boosted(Protocol):
+    @property
+    def trees(self) -> LightGbmTrees: ...
+
+    def predict(self, table: np.ndarray, last: np.ndarray) -> np.ndarray: ...
+
+
+Grown = TypeVar("Grown", bound=Boosted)
+
+
+def validate_then_refit(
+    grow: Callable[[Sample, Sample | None, int, Deadline], Grown],
+    sample: Sample,
+    rounds: int,
+    deadline: Deadline,
+) -> tuple[Grown, np.ndarray]:
+    """Trees fitted on all rows, and answers for the validation rows from trees that lacked them."""
+    held_out = sample.held_out
+    first = grow(sample[~sample.validation], held_out, rounds, deadline.share(0.45))
+    answers = first.predict(held_out.rows.table, held_out.last)
+    return grow(sample, None, first.trees.rounds, deadline), answers

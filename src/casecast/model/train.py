@@ -1,0 +1,113 @@
+"""Training: an honest estimate on the latest cases, then a fit on everything."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+
+from casecast.cohort.cohort import Cohort
+from casecast.cohort.maturity import old_enough
+from casecast.cohort.split import Split, require_enough, split_by_time
+from casecast.cohort.study import Outcome, prepare_study
+from casecast.errors import InputError
+from casecast.learners.deadline import Deadline
+from casecast.log.event_log import EventLog
+from casecast.log.read import Source, read_log
+from casecast.model.assess import assess
+from casecast.model.fit import Plan, fit_predictor, sample_cases
+from casecast.model.history import record_history
+from casecast.model.model import Model
+from casecast.model.presets import Preset, find_preset
+
+Progress = Callable[[str, float], None]
+"""Told the name of a stage, and each further share of it that is done."""
+
+
+def train(
+    log: EventLog | Source,
+    outcome: Outcome | None = None,
+    *,
+    preset: str = "balanced",
+    time_limit: float | None = None,
+    seed: int = 0,
+    closed: str | None = None,
+    cost: str | None = None,
+    use: Sequence[str] = (),
+    ignore: Sequence[str] = (),
+    working_hours: str | None = None,
+    holidays: Sequence[str] = (),
+    pause: str | None = None,
+    progress: Progress = lambda stage, share: None,
+) -> Model:
+    """Learn the outcome, remaining time, next activity and cost of running cases.
+
+    `outcome` is a rule or a table of labels by case; without it only the others are learned.
+    The other arguments are the options of `casecast train`.
+    """
+    settings = find_preset(preset, time_limit)
+    deadline = Deadline.after(time_limit)
+    if not 0 <= seed < 2**30:
+        raise InputError(f"The seed must be from 0 to {2**30 - 1:,}, not {seed}.")
+    log = log if isinstance(log, EventLog) else read_log(log)
+    study = prepare_study(
+        log,
+        outcome,
+        closed=closed,
+        cost=cost,
+        working_hours=working_hours,
+        holidays=_listed(holidays),
+        pause=pause,
+    )
+    cohort, with_outcome = study.cohort, outcome is not None
+    require_enough(cohort, with_outcome)
+    findings = study.audit(_listed(use), _listed(ignore))
+    plan = Plan(findings, study.rule, study.closing.rule, study.cost, settings, seed)
+    notes = [study.closing.explanation, *_notes(cohort, with_outcome, settings)]
+
+    assessment = None
+    if split := split_by_time(cohort, with_outcome):
+        testing = partial(progress, "Testing on the latest cases")
+        trial = fit_predictor(split.earlier, plan, deadline.share(0.35), testing)
+        later = sample_cases(split.later, settings.most_events // 4, seed)
+        assessment = assess(trial, later, _method(split))
+    else:
+        notes.append("There are too few cases to hold any out, so the quality is not estimated.")
+    fitting = partial(progress, "Fitting on all cases")
+    predictor = fit_predictor(cohort, plan, deadline.share(0.85), fitting)
+    if settings.lstm and not predictor.tracker.lstm:
+        notes.append("The time limit left no room for the LSTM.")
+    history = record_history(log, preset, seed)
+    return Model(log.reading, study.closing, findings, predictor, history, assessment, tuple(notes))
+
+
+def _listed(names: Sequence[str]) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names
+
+
+def _notes(cohort: Cohort, with_outcome: bool, preset: Preset) -> list[str]:
+    notes = []
+    resolved_at = cohort.decided_at if with_outcome else cohort.closed_at
+    if young := np.sum(~old_enough(cohort, resolved_at)):
+        notes.append(
+            f"The {young:,} youngest cases are not learned from: "
+            "of cases that young, only the quick ones can have ended."
+        )
+    if len(cohort.log) > preset.most_events:
+        notes.append(
+            f"Training takes whole cases at random, about {preset.most_events:,} of the "
+            f"{len(cohort.log):,} events."
+        )
+    return notes
+
+
+def _method(split: Split) -> str:
+    cut = split.later.log.summary()["first_time"][:10]
+    if split.overlaps:
+        return (
+            f"Measured on the cases that began from {cut} on, by a model of the earlier cases. "
+            "Too few of those had ended by that day, so their later events were used too."
+        )
+    return (
+        f"Measured on the cases that began from {cut} on, by a model that knew only what was "
+        "known by then."
+    )

@@ -1,0 +1,1 @@
+"""What users take away: the list as a file, and the HTML report."""

@@ -1,0 +1,75 @@
+import numpy as np
+import polars as pl
+import pytest
+
+from casecast import InputError
+from casecast.cohort.maturity import case_weights
+from casecast.cohort.moments import with_idle_moments
+from casecast.cohort.split import require_enough, split_by_time
+from casecast.cohort.study import prepare_study
+from casecast.log.event_log import DAY, HOUR
+from tests.logs import MONDAY, log_of
+
+
+def test_an_open_case_is_labelled_only_where_no_continuation_could_change_it():
+    log = log_of("axz", "az", "ax", "a")
+    labels = prepare_study(log, 'F("x")', closed='F("z")').labels()
+    assert labels["outcome"].to_list() == [True, False, True, None]
+    assert labels["decided_at"].dt.hour().to_list() == [1, 4, 6, None]
+
+
+def test_a_deadline_decides_an_open_case_but_not_a_closed_one():
+    log = log_of("az", "a", "a", hours=[0, 1, 2, 100])
+    labels = prepare_study(log, "duration > 2d", closed='F("z")').labels()
+    assert labels["outcome"].to_list() == [False, True, None]
+
+
+@pytest.mark.parametrize(
+    "table", [{"c0": True, "c1": 0}, pl.DataFrame({"id": ["c1", "c0"], "late": [False, True]})]
+)
+def test_the_outcome_may_be_a_table(table):
+    labels = prepare_study(log_of("az", "az", "a"), table).labels()
+    assert labels["outcome"].to_list() == [True, False, None]
+
+
+def test_a_rule_with_one_class_is_refused_with_the_counts():
+    cohort = prepare_study(log_of(*["axz"] * 30, "a"), 'F("x")', closed='F("z")').cohort
+    with pytest.raises(InputError, match="true for 30 cases, false for 0 and not yet known for 1"):
+        require_enough(cohort, with_outcome=True)
+
+
+@pytest.fixture(scope="module")
+def slow_cases_are_true():
+    """Half of the cases are true and take 40 days or more; the false ones take a day."""
+    random = np.random.default_rng(0)
+    began, true = np.sort(random.uniform(0, 120, 4000)), random.random(4000) < 0.5
+    ended = began + np.where(true, random.uniform(40, 70, 4000), 1)
+    log = log_of(*np.where(true, "ax", "ay"), hours=list(np.ravel([began, ended], "F") * 24))
+    return prepare_study(log.until(MONDAY + 120 * DAY), 'F("x")', closed='F("x") | F("y")').cohort
+
+
+def test_quick_recent_cases_do_not_skew_the_training_set(slow_cases_are_true):
+    cohort = slow_cases_are_true
+    weights = case_weights(cohort, cohort.decided_at)
+    assert np.mean(cohort.outcome[cohort.outcome >= 0]) < 0.4
+    assert np.average(cohort.outcome, weights=weights) == pytest.approx(0.5, abs=0.03)
+
+
+def test_the_earlier_cases_know_nothing_from_after_the_cut(slow_cases_are_true):
+    split = split_by_time(slow_cases_are_true, with_outcome=True)
+    earlier, cut = split.earlier, split.later.began.min()
+    assert earlier.log.times.max() < cut
+    assert earlier.listed_until.max() < cut
+    assert ((earlier.outcome >= 0) == (earlier.log.lengths == 2)).all()
+    assert (earlier.closed == (earlier.log.lengths == 2)).all()
+    assert set(earlier.log.case_ids).isdisjoint(split.later.log.case_ids)
+
+
+def test_idle_moments_fall_in_silences_at_a_rate_that_does_not_foretell_their_length():
+    hours = [hour for case in range(4000) for hour in (case, case + (10 if case % 2 else 100))]
+    cohort = prepare_study(log_of(*["az"] * 4000, hours=hours), None, closed="all").cohort
+    moments = with_idle_moments(cohort, 5, np.random.default_rng(0))
+    idle = moments.time - cohort.log.times[moments.row]
+    short = cohort.log.case_of_row[moments.row] % 2 == 1
+    assert (idle < np.where(moments.row % 2, 1, np.where(short, 10, 100) * HOUR)).all()
+    assert short[(idle > 0) & (idle < 10 * HOUR)].mean() == pytest.approx(0.5, abs=0.03)

@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+from scipy.special import expit
+from sklearn.base import clone
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GroupKFold, cross_val_score
+
+import casecast
+from casecast.learners.deadline import Deadline
+from casecast.learners.metalearner import fit_metalearner
+from casecast.learners.recipes import RECIPES
+from casecast.learners.rows import Rows
+from casecast.learners.stack import assign_folds, cross_fit
+
+
+def cases_of_near_copies(count=300, signal=2.0):
+    random = np.random.default_rng(0)
+    traits = random.normal(size=(count, 4))
+    label = (random.random(count) < expit(signal * traits[:, 0])).astype(int)
+    group = np.repeat(np.arange(count), random.integers(1, 12, count))
+    table = traits[group] + random.normal(scale=0.001, size=(len(group), 4))
+    return Rows(table.astype(np.float32), (), label[group], np.ones(len(group)), group)
+
+
+def test_folds_keep_cases_whole_and_classes_even():
+    rows = cases_of_near_copies()
+    folds = assign_folds(rows, 5, by_group=True, seed=0)
+    assert all(len(set(folds[rows.group == case])) == 1 for case in set(rows.group))
+    true_cases = [len(set(rows.group[(folds == fold) & (rows.target == 1)])) for fold in range(5)]
+    assert max(true_cases) - min(true_cases) <= 1
+
+
+def test_only_folds_by_row_reward_recognising_a_case():
+    rows, forest = cases_of_near_copies(signal=0), RECIPES["paper"].learners["forest"]
+
+    def out_of_fold_auc(by_group):
+        fit = cross_fit(forest, rows, assign_folds(rows, 3, by_group, 0), 0, Deadline())
+        return roc_auc_score(rows.target, fit.out_of_fold)
+
+    assert out_of_fold_auc(by_group=True) < 0.6
+    assert out_of_fold_auc(by_group=False) > 0.9
+
+
+@pytest.mark.parametrize("name", ["forest", "gbm", "xgboost"])
+def test_each_learner_learns_repeats_and_stops_at_its_deadline(name):
+    rows, learner = cases_of_near_copies(), RECIPES["fast"].learners[name]
+    first, again = (learner.fit(rows, None, 20, 3, Deadline()) for _ in range(2))
+    assert first == again
+    assert roc_auc_score(rows.target, first.score(rows.table)) > 0.8
+    assert first.rounds == 20
+    assert learner.fit(rows, rows, 20, 3, Deadline.after(0)).rounds == 1
+
+
+def test_the_metalearner_calibrates_and_never_bets_against_a_learner():
+    random = np.random.default_rng(0)
+    log_odds = random.normal(size=20_000)
+    target = random.random(20_000) < expit(log_odds)
+    scores = np.column_stack([2 * log_odds + 1, -log_odds + random.normal(size=20_000)])
+    fitted = fit_metalearner(scores, target, np.ones(20_000), cases=20_000)
+    assert fitted.weights == pytest.approx((0.5, 0), abs=0.03)
+    assert fitted.intercept == pytest.approx(-0.5, abs=0.05)
+
+
+def test_the_stack_is_a_scikit_learn_classifier():
+    rows = cases_of_near_copies()
+    labels = np.array(["no", "yes"])[rows.target]
+    classifier = clone(casecast.StackClassifier(preset="fast"))
+    scores = cross_val_score(
+        classifier,
+        rows.table,
+        labels,
+        groups=rows.group,
+        params={"groups": rows.group},
+        cv=GroupKFold(2),
+        scoring="roc_auc",
+    )
+    assert scores.min() > 0.75
+    assert set(classifier.fit(rows.table, labels, rows.group).predict(rows.table)) == {"no", "yes"}

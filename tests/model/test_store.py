@@ -1,0 +1,75 @@
+import json
+import zipfile
+
+import numpy as np
+import pytest
+from polars.testing import assert_frame_equal
+
+import casecast
+
+
+@pytest.fixture(scope="module")
+def saved(model, tmp_path_factory):
+    path = tmp_path_factory.mktemp("store") / "model.casecast"
+    model.save(path)
+    return path
+
+
+def rewritten(saved, path, change):
+    with zipfile.ZipFile(saved) as old, zipfile.ZipFile(path, "w") as new:
+        for name in old.namelist():
+            new.writestr(name, change(name, old.read(name)))
+    return path
+
+
+def test_a_saved_model_answers_as_it_did_before(model, saved, claims):
+    loaded = casecast.load(saved)
+    assert loaded == model
+    for options in {}, {"every_event": True}:
+        before, after = (it.predict(claims, **options) for it in (model, loaded))
+        assert_frame_equal(after, before, check_exact=True)
+
+
+def test_a_changed_learner_fails_its_checksum(saved, tmp_path):
+    def change(name, content):
+        return content[:-50] if name.startswith("blobs/") else content
+
+    with pytest.raises(casecast.InputError, match="fails its checksum"):
+        casecast.load(rewritten(saved, tmp_path / "changed", change))
+
+
+def test_a_newer_format_asks_for_an_upgrade(saved, tmp_path):
+    def change(name, content):
+        newer = name == "manifest.json"
+        return json.dumps(json.loads(content) | {"version": 99}) if newer else content
+
+    with pytest.raises(casecast.InputError, match=r"version 99.*Upgrade"):
+        casecast.load(rewritten(saved, tmp_path / "newer", change))
+
+
+@pytest.mark.parametrize("content", [b"", b"case,activity,time\n", b"PK\x05\x06" + bytes(18)])
+def test_a_foreign_file_is_named_as_such(content, tmp_path):
+    (tmp_path / "foreign").write_bytes(content)
+    with pytest.raises(casecast.InputError, match="not a casecast model"):
+        casecast.load(tmp_path / "foreign")
+
+
+def test_any_damage_is_refused_or_harmless(model, saved, tmp_path):
+    whole, random, refused = saved.read_bytes(), np.random.default_rng(0), 0
+    directory = len(whole) - random.integers(1, 900, 80)
+    for at in [*random.integers(len(whole), size=20), *directory]:
+        flipped = whole[:at] + bytes([whole[at] ^ random.integers(1, 256)]) + whole[at + 1 :]
+        for content in flipped, whole[:at]:
+            (tmp_path / "damaged").write_bytes(content)
+            try:
+                assert casecast.load(tmp_path / "damaged") == model
+            except casecast.InputError:
+                refused += 1
+    assert refused > 120
+
+
+def test_a_failed_save_leaves_nothing(model, tmp_path):
+    (tmp_path / "folder").mkdir()
+    with pytest.raises(casecast.InputError, match="Cannot write"):
+        model.save(tmp_path / "folder")
+    assert [path.name for path in tmp_path.iterdir()] == ["folder"]

@@ -1,0 +1,123 @@
+import zipfile
+
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import casecast
+
+REJECTED = 'F("Reject claim")'
+is_rejected = (pl.col("activity") == "Reject claim").any().over("case")
+
+
+def figures(assessment, target, name=None):
+    entries = assessment.leaderboards[target]
+    return next(it.metrics for it in entries if (it.name == name if name else it.used))
+
+
+def test_every_target_beats_its_baseline_on_new_cases(model):
+    assessment = model.evaluate(casecast.simulate(1000, seed=2))
+    for target, metric, sign in [
+        ("outcome", "auc", 1),
+        ("next_activity", "accuracy", 1),
+        ("remaining_days", "mae", -1),
+        ("cost", "mae", -1),
+    ]:
+        ours, baseline = (figures(assessment, target, it)[metric] for it in (None, "last activity"))
+        assert sign * ours > sign * baseline, target
+    assert 0.7 < figures(assessment, "remaining_days")["coverage"] < 0.9
+
+
+def test_the_leaderboard_has_each_learner_the_stack_and_baselines(model):
+    names = {entry.name for entry in model.assessment.leaderboards["outcome"]}
+    assert names >= {"forest", "gbm", "xgboost", "stack", "lstm", "last activity", "base rate"}
+
+
+def test_a_seed_repeats(fast_model, claims):
+    first = fast_model.predict(claims, every_event=True)
+    same, other = (
+        casecast.train(claims, REJECTED, cost="cost", preset="fast", seed=seed) for seed in (0, 1)
+    )
+    assert_frame_equal(same.predict(claims, every_event=True), first, check_exact=True)
+    assert not other.predict(claims, every_event=True).equals(first)
+
+
+def test_a_random_outcome_is_not_reported_as_predictable():
+    claims = casecast.simulate(1000, seed=3)
+    cases = claims["case"].unique(maintain_order=True)
+    coins = dict(zip(cases, np.random.default_rng(0).random(len(cases)) < 0.5, strict=True))
+    low, high = casecast.train(claims, coins, preset="fast").assessment.outcome.auc_interval
+    assert low < 0.5 < high
+
+
+def test_a_label_column_is_no_feature_and_scoring_does_not_need_it(claims):
+    labelled = claims.with_columns(
+        x=pl.when(is_rejected).then(pl.lit("no")).otherwise(pl.lit("ok"))
+    )
+    model = casecast.train(labelled, 'x == "no"', preset="fast")
+    assert not model.columns["x"]["used"]
+    assert_frame_equal(model.predict(claims), model.predict(labelled))
+
+
+def test_a_total_cost_is_predicted_and_never_read(claims):
+    export = claims.with_columns(total=pl.col("cost").sum().over("case")).drop("cost")
+    model = casecast.train(export, cost="total", preset="fast")
+    table = model.predict(export.drop("total"))
+    assert "probability" not in table.columns
+    assert table["cost"].median() == pytest.approx(export["total"].median(), rel=0.5)
+
+
+def test_free_text_informs_the_model_but_is_not_stored(tmp_path):
+    claims, random = casecast.simulate(600, seed=4), np.random.default_rng(0)
+    words = "zebra quokka walrus gibbon ocelot narwhal lemur tapir".split()  # noqa: SIM905
+    notes = {
+        case: " ".join([*random.choice(words, 7), "forged" if random.random() < share else "seen"])
+        for case, share in claims.select("case", is_rejected * 0.5 + 0.1)
+        .unique()
+        .sort("case")
+        .rows()
+    }
+    export = claims.with_columns(note=pl.col("case").replace_strict(notes))
+    model = casecast.train(export, REJECTED, preset="fast")
+    risks = [
+        model.predict(export.with_columns(note=pl.lit(f"zebra lemur {word}")))["probability"].mean()
+        for word in ("seen", "forged")
+    ]
+    assert risks[1] > risks[0] + 0.1
+
+    model.save(tmp_path / "model")
+    with zipfile.ZipFile(tmp_path / "model") as archive:
+        assert not any(b"quokka" in archive.read(name) for name in archive.namelist())
+
+
+def test_evaluate_leaves_out_the_training_cases(fast_model, claims):
+    new = casecast.simulate(200, seed=5).with_columns("new " + pl.col("case"))
+    assert fast_model.evaluate(pl.concat([claims, new])).outcome.cases <= 200
+    assert "NOT AN HONEST TEST" in fast_model.evaluate(claims).method
+
+
+def test_the_paper_preset_uses_the_last_state_and_a_hundred_trees():
+    model = casecast.train(casecast.simulate(120), REJECTED, preset="paper", closed="all")
+    assert {column.measure for column in model.predictor.tracker.columns} == {"back", "latest"}
+    assert [member.rounds for member in model.predictor.outcome.stack.members.values()] == [100] * 3
+
+
+def test_a_time_limit_that_has_passed_still_gives_a_model(claims):
+    model = casecast.train(claims, REJECTED, time_limit=0.001)
+    assert "The time limit left no room for the LSTM." in model.notes
+    assert model.predict(claims)["probability"].is_finite().all()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"preset": "quick"}, 'no preset "quick"'),
+        ({"time_limit": -1}, "positive number of seconds"),
+        ({"seed": -1}, "seed must be"),
+        ({"ignore": ["amont"]}, 'Did you mean "amount"'),
+    ],
+)
+def test_bad_options_are_refused(claims, options, message):
+    with pytest.raises(casecast.InputError, match=message):
+        casecast.train(claims, REJECTED, **options)

@@ -1,0 +1,37 @@
+import csv
+from datetime import UTC, datetime
+
+import openpyxl
+import polars as pl
+import pytest
+
+from casecast.report.table_file import write_table
+
+RUNNABLE = ["=1+1", "+1", "-1", "@SUM(A1)", "\tx", " =1"]
+HARMLESS = ["007", "12345678901234567890", "1e5", "{=A1}", "https://example.org", "NA"]
+
+
+@pytest.fixture
+def table():
+    return pl.DataFrame({"case": RUNNABLE + HARMLESS}).with_columns(
+        time=datetime(2024, 5, 6, 7, 8, tzinfo=UTC), days_left=-1.5
+    )
+
+
+def test_csv_disarms_only_text_that_a_spreadsheet_would_run(table, tmp_path):
+    write_table(table, tmp_path / "list.csv")
+    with (tmp_path / "list.csv").open(newline="") as file:
+        rows = list(csv.reader(file))[1:]
+    assert [row[0] for row in rows] == ["'" + text for text in RUNNABLE] + HARMLESS
+    assert rows[0][1:] == ["2024-05-06T07:08:00+00:00", "-1.5"]
+
+
+def test_xlsx_and_parquet_keep_ids_exact_and_as_text(table, tmp_path):
+    write_table(table, tmp_path / "list.parquet")
+    assert pl.read_parquet(tmp_path / "list.parquet").equals(table)
+    write_table(table, tmp_path / "list.xlsx")
+    sheet = openpyxl.load_workbook(tmp_path / "list.xlsx").active
+    assert [(cell.value, cell.data_type, cell.hyperlink) for cell in sheet["A"][1:]] == [
+        (text, "s", None) for text in RUNNABLE + HARMLESS
+    ]
+    assert sheet["B2"].value == datetime(2024, 5, 6, 7, 8)
