@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -81,3 +81,10 @@ class EventLog:
     def until(self, time: int) -> Self:
         """The log as it stood at a time: later events are not seen."""
         return self.filter(self.times <= time)
+
+    def summary(self) -> dict[str, Any]:
+        """The counts, the first and last time in ISO 8601, and the notes."""
+        ends = np.array([self.times.min(), self.times.max()])
+        first, last = (time.isoformat() for time in self.reading.show_times(ends))
+        counts = {"cases": self.case_count, "events": len(self)}
+        return counts | {"first_time": first, "last_time": last, "notes": list(self.notes)}

@@ -109,3 +109,7 @@ def read_log(
         attributes=kinds,
     )
     return EventLog(events, reading)
+
+
+def read_like(source: Source, reading: Reading, *, cases: Source | None = None) -> EventLog:
+    return source if isinstance(source, EventLog) else read_log(source)
