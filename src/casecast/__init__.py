@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from casecast.errors import InputError
+    from casecast.evaluation.alarms import Alarms
     from casecast.features.prefixes import encode_prefixes
     from casecast.learners.classifier import StackClassifier
     from casecast.log.event_log import EventLog
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 # Each name is imported on first use, so that the command starts at once.
 _HOMES = {
+    "Alarms": "evaluation.alarms",
     "EventLog": "log.event_log",
     "InputError": "errors",
     "Model": "model.model",
@@ -27,6 +29,7 @@ _HOMES = {
 }
 
 __all__ = [
+    "Alarms",
     "EventLog",
     "InputError",
     "Model",

@@ -36,6 +36,10 @@ def _columns(purpose: str) -> Any:
     return Option(metavar="COLUMN", help=f"{purpose} May be repeated.")
 
 
+def _amount(of_what: str) -> Any:
+    return Option(metavar="AMOUNT", help=of_what)
+
+
 @dataclass
 class ReadingOptions:
     case: Annotated[list[str] | None, _columns("The case id.")] = None
@@ -75,6 +79,24 @@ class StudyOptions:
 class ColumnOptions:
     use: Annotated[list[str] | None, _columns("Learn from a column that is left out.")] = None
     ignore: Annotated[list[str] | None, _columns("Do not learn from a column.")] = None
+
+
+@dataclass
+class AlarmOptions:
+    capacity: Annotated[
+        int | None, Option(metavar="N", help="How many new alarms the team can take a day.")
+    ] = None
+    outcome_cost: Annotated[float | None, _amount("Of a case for which the rule comes true.")] = (
+        None
+    )
+    action_cost: Annotated[float | None, _amount("Of acting on an alarm.")] = None
+    false_alarm_cost: Annotated[float | None, _amount("Further, of acting needlessly.")] = None
+    effectiveness: Annotated[
+        float | None, Option(metavar="SHARE", help="Of the outcome's cost that acting prevents.")
+    ] = None
+    smoothing: Annotated[
+        float | None, Option(metavar="SHARE", help="The weight of a case's earlier scores.")
+    ] = None
 
 
 def given(*groups: object) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Option
 
 from casecast.cli import options
-from casecast.cli.options import ColumnOptions, ReadingOptions, StudyOptions, given
+from casecast.cli.options import AlarmOptions, ColumnOptions, ReadingOptions, StudyOptions, given
 from casecast.cli.tables import print_assessment, print_columns
 from casecast.cli.terminal import note, print_json, progress_bars
 
@@ -21,6 +21,7 @@ def train(
     reading: ReadingOptions,
     study: StudyOptions,
     columns: ColumnOptions,
+    alarms: AlarmOptions,
     output: Annotated[Path, Option("-o", "--output", metavar="MODEL", help="The model file.")],
     outcome: Annotated[str | None, options.OUTCOME] = None,
     preset: Annotated[str, Option(metavar="fast|balanced|best|paper")] = "balanced",
@@ -35,10 +36,12 @@ def train(
     options.check_outputs([output], [*logs, reading.cases])
     with progress_bars() as progress:
         progress("Reading", 0)
+        from casecast.evaluation.alarms import Alarms
         from casecast.model.presets import find_preset
         from casecast.model.train import train as train_model
 
         find_preset(preset, time_limit)
+        policy = Alarms(**given(alarms))
         log = reading.read(logs)
         if time_limit is not None:
             time_limit = max(time_limit - (time.monotonic() - began) - SECONDS_TO_FINISH, 0.01)
@@ -48,6 +51,7 @@ def train(
             preset=preset,
             time_limit=time_limit,
             seed=seed,
+            alarms=policy,
             progress=progress,
             **given(study, columns),
         )

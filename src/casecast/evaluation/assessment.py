@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from casecast.evaluation import metrics
+from casecast.evaluation.alarms import AlarmQuality
+from casecast.evaluation.backtest import Backtest
 
 LONGEST_PREFIX_SHOWN = 40
 EARLY_AUC = 0.75
@@ -55,6 +57,8 @@ class Assessment:
     method: str  # which cases were measured, in words
     leaderboards: dict[str, tuple[Entry, ...]]  # by `predict`'s name for the target
     outcome: OutcomeQuality | None
+    backtest: Backtest | None
+    alarms: AlarmQuality | None
 
 
 def outcome_quality(

@@ -1,8 +1,11 @@
 """The quality of a set of outcome probabilities. A figure that is undefined is None."""
 
+from collections.abc import Callable, Iterator, Sequence
+
 import numpy as np
 
 THRESHOLD = 0.5
+RESAMPLES = 200
 
 
 def outcome_metrics(truth: np.ndarray, probability: np.ndarray) -> dict[str, float | None]:
@@ -87,19 +90,32 @@ def calibration(truth: np.ndarray, probability: np.ndarray) -> list[tuple[float,
 
 
 def auc_interval(
-    truth: np.ndarray, score: np.ndarray, case: np.ndarray, resamples: int = 200
+    truth: np.ndarray, score: np.ndarray, case: np.ndarray
 ) -> tuple[float, float] | None:
-    """A 95% interval, resampling cases: their prefixes are not independent."""
     order = np.argsort(-score, kind="stable")  # sorted once, each resample's sort is quick
-    truth, score, index = truth[order], score[order], np.unique(case[order], return_inverse=True)[1]
+    truth, score = truth[order], score[order]
+    values = [auc(truth, score, drawn) for drawn in case_resamples(case[order])()]
+    defined = [value for value in values if value is not None]
+    return middle_95(defined) if defined else None
+
+
+def case_resamples(case: np.ndarray) -> Callable[[], Iterator[np.ndarray]]:
+    """How often each row stands in each resample of the cases. Every call gives the same ones.
+
+    Whole cases are drawn, since their rows are not independent.
+    """
+    index = np.unique(case, return_inverse=True)[1]
     count = index.max() + 1
-    random = np.random.default_rng(0)
-    draws = (
-        np.bincount(random.integers(count, size=count), minlength=count) for _ in range(resamples)
-    )
-    values = [value for drawn in draws if (value := auc(truth, score, drawn[index])) is not None]
-    if not values:
-        return None
+
+    def resamples() -> Iterator[np.ndarray]:
+        random = np.random.default_rng(0)
+        for _ in range(RESAMPLES):
+            yield np.bincount(random.integers(count, size=count), minlength=count)[index]
+
+    return resamples
+
+
+def middle_95(values: Sequence[float] | np.ndarray) -> tuple[float, float]:
     low, high = np.quantile(values, [0.025, 0.975])
     return float(low), float(high)
 

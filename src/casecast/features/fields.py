@@ -99,6 +99,12 @@ def activity_pair(lifecycle: str | None) -> pl.Expr:
     return pl.concat_str(pl.col(ACTIVITY), " (" + _text(lifecycle) + ")", ignore_nulls=True)
 
 
+def word_buckets(text: str) -> dict[str, int]:
+    """CRC-32 is the same in every release."""
+    words = re.findall(r"\w+", text.casefold())
+    return {word: zlib.crc32(word.encode()) % WORD_BUCKETS for word in words}
+
+
 def _column(name: str) -> pl.Expr:
     # pl.col would take "*" or "^...$" for a pattern.
     return pl.selectors.matches(f"^{pl.escape_regex(name)}$").as_expr()
@@ -126,12 +132,11 @@ def _as_number(field: Field, lifecycle: str | None) -> pl.Expr:
 
 
 def _hash_words(texts: pl.Series) -> np.ndarray:
-    """Which buckets each text's words fall into. CRC-32 is the same in every release."""
+    """Which buckets each text's words fall into."""
     distinct = texts.drop_nulls().unique()
     buckets = np.zeros((len(distinct) + 1, WORD_BUCKETS), np.float32)
     buckets[-1] = np.nan
     for row, text in enumerate(distinct):
-        words = re.findall(r"\w+", text.casefold())
-        buckets[row, [zlib.crc32(word.encode()) % WORD_BUCKETS for word in words]] = 1
+        buckets[row, list(word_buckets(text).values())] = 1
     rows = texts.cast(pl.Enum(distinct)).to_physical().cast(pl.Int64).fill_null(-1)
     return buckets[rows.to_numpy()]

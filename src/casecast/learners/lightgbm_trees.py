@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import logit
 
 from casecast.learners.deadline import Deadline
+from casecast.learners.paths import Paths, find_paths
 from casecast.learners.rows import Rows
 
 SUREST_VOTE = 0.995  # a forest's unanimous vote is not certainty
@@ -31,9 +32,24 @@ class LightGbmTrees:
     def score(self, table: np.ndarray) -> np.ndarray:
         """The raw scores: log odds, for an outcome."""
         if self.is_forest:
-            votes = self.booster.predict(table, num_threads=1)
-            return logit(np.clip(votes, 1 - SUREST_VOTE, SUREST_VOTE))
+            return _log_odds(self.booster.predict(table, num_threads=1))
         return np.asarray(self.booster.predict(table, raw_score=True, num_threads=1))
+
+    def credit(self, table: np.ndarray) -> np.ndarray:
+        """Each column's part of each row's score."""
+        leaves = np.asarray(self.booster.predict(table, pred_leaf=True, num_threads=1))
+        credits = self._paths.credit(leaves)
+        if not self.is_forest:
+            return credits
+        # The trees vote in shares. Each row's credits are stretched alike, to add up to log odds.
+        mean, moved = self._paths.means.mean(), credits.sum(axis=1)
+        stretched = _log_odds(mean + moved / self.rounds) - _log_odds(mean)
+        stretch = np.divide(stretched, moved, out=np.zeros_like(moved), where=moved != 0)
+        return credits * stretch[:, None]
+
+    @cached_property
+    def _paths(self) -> Paths:
+        return find_paths(self.booster)
 
 
 @dataclass(frozen=True)
@@ -80,6 +96,10 @@ class LightGbm:
             if done - best_round >= (self.patience or rounds) or deadline.left < 0:
                 break
         return LightGbmTrees(booster.model_to_string(best_round).encode(), self.is_forest)
+
+
+def _log_odds(votes: Any) -> np.ndarray:
+    return logit(np.clip(votes, 1 - SUREST_VOTE, SUREST_VOTE))
 
 
 def _dataset(

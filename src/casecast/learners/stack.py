@@ -25,6 +25,17 @@ class Stack:
         scores = {name: member.score(table) for name, member in self.members.items()}
         return scores | {"stack": self.metalearner.score(np.column_stack(list(scores.values())))}
 
+    def credit(self, table: np.ndarray) -> np.ndarray:
+        """Each column's part of the stack's log odds, for each row."""
+        members = zip(self.members.values(), self.metalearner.weights, strict=True)
+        credits = (weight * member.credit(table) for member, weight in members if weight)
+        return sum(credits, np.zeros(table.shape))
+
+    @property
+    def gains(self) -> np.ndarray:
+        """How much the forest made of each column."""
+        return self.members["forest"].booster.feature_importance("gain")  # type: ignore[union-attr]
+
 
 @dataclass(frozen=True, eq=False)
 class CrossFit:

@@ -30,6 +30,12 @@ class XgboostTrees:
         """Log odds."""
         return self.booster.inplace_predict(table, predict_type="margin", validate_features=False)
 
+    def credit(self, table: np.ndarray) -> np.ndarray:
+        """Each column's part of each row's score, by the method of `paths`."""
+        types = self.booster.feature_types
+        matrix = xgboost.DMatrix(table, feature_types=types, enable_categorical=True, nthread=1)
+        return self.booster.predict(matrix, pred_contribs=True, approx_contribs=True)[:, :-1]
+
 
 @dataclass(frozen=True)
 class Xgboost:
@@ -55,11 +61,12 @@ class Xgboost:
             "nthread": 1,
             "seed": seed,
         } | self.parameters
-        training = _matrix(rows, parameters["max_bin"])
+        training = xgboost.QuantileDMatrix(**_contents(rows), max_bin=parameters["max_bin"])
         watched = []
         stops: list[xgboost.callback.TrainingCallback] = [_StopAt(deadline)]
         if self.patience is not None and held_out is not None:
-            watched = [(_matrix(held_out, parameters["max_bin"], training), "held_out")]
+            # Scoring a plain matrix after each round is far quicker than a quantised one.
+            watched = [(xgboost.DMatrix(**_contents(held_out)), "held_out")]
             stops.append(xgboost.callback.EarlyStopping(rounds=self.patience, save_best=True))
         booster = xgboost.train(
             parameters, training, rounds, evals=watched, callbacks=stops[::-1], verbose_eval=False
@@ -75,15 +82,13 @@ class _StopAt(xgboost.callback.TrainingCallback):
         return self.deadline.left < 0
 
 
-def _matrix(rows: Rows, bins: int, like: xgboost.DMatrix | None = None) -> xgboost.DMatrix:
+def _contents(rows: Rows) -> dict[str, Any]:
     types = ["c" if column in rows.categorical else "q" for column in range(rows.table.shape[1])]
-    return xgboost.QuantileDMatrix(
-        rows.table,
-        rows.target,
-        weight=rows.weight,
-        feature_types=types,
-        enable_categorical=True,
-        max_bin=bins,
-        ref=like,
-        nthread=1,
-    )
+    return {
+        "data": rows.table,
+        "label": rows.target,
+        "weight": rows.weight,
+        "feature_types": types,
+        "enable_categorical": True,
+        "nthread": 1,
+    }

@@ -5,10 +5,11 @@ import polars as pl
 
 from casecast.log.reading import Reading
 from casecast.log.walk import Arrays
+from casecast.model.predictor import Predictor
 from casecast.rules.rule import NEVER, UNDECIDED
 
 
-def answers(forecast: Arrays, classes: tuple[str, ...], closed: np.ndarray | bool) -> Arrays:
+def answers(forecast: Arrays, predictor: Predictor, closed: np.ndarray | bool) -> Arrays:
     """The answer at each moment. `closed` marks the cases that were closed explicitly."""
     undecided = forecast["verdict"] == UNDECIDED
     verdict = np.where(closed & undecided, forecast["final"], forecast["verdict"])
@@ -23,12 +24,14 @@ def answers(forecast: Arrays, classes: tuple[str, ...], closed: np.ndarray | boo
     if "time/final" in forecast:
         columns |= _with_interval("remaining_days", "time", forecast, 0)
     if "next/final" in forecast:
-        columns["next_activity"] = np.array(classes, object)[forecast["next/final"]]
+        columns["next_activity"] = np.array(predictor.classes, object)[forecast["next/final"]]
     if "cost/final" in forecast:
         columns |= _with_interval("cost", "cost", forecast, forecast["spent"])
     if "deadline" in forecast:
         columns["deadline"] = np.where(running, forecast["deadline"], NEVER)
         columns["days_left"] = np.where(running, forecast["days_left"], np.nan)
+    if "probability" in columns and predictor.threshold is not None:
+        columns["alarm"] = running & (columns["probability"] >= predictor.threshold)
     return columns
 
 

@@ -3,10 +3,12 @@
 import numpy as np
 
 from casecast.cohort.cohort import Cohort
+from casecast.cohort.maturity import case_weights
 from casecast.cohort.moments import event_moments
 from casecast.evaluation.assessment import Assessment, Entry, outcome_quality
 from casecast.evaluation.metrics import outcome_metrics
 from casecast.log.walk import Arrays, take
+from casecast.model.mornings import replay_mornings
 from casecast.model.predictor import Predictor
 from casecast.model.tracker import part
 from casecast.model.truth import find_truth
@@ -14,8 +16,11 @@ from casecast.model.truth import find_truth
 TITLES = {"outcome": "outcome", "time": "remaining_days", "next": "next_activity", "cost": "cost"}
 
 
-def assess(predictor: Predictor, cohort: Cohort, method: str) -> Assessment:
-    """Score each event of the cases whose answers are known."""
+def assess(predictor: Predictor, cohort: Cohort, method: str, sampled: float = 1) -> Assessment:
+    """Score each event and morning of the cases whose answers are known.
+
+    `sampled` is the share of the cases in question that the cohort holds.
+    """
     log = cohort.log
     moments = event_moments(log)
     forecast = predictor.forecast_log(log, moments)
@@ -24,7 +29,7 @@ def assess(predictor: Predictor, cohort: Cohort, method: str) -> Assessment:
     finished = forecast["closes"].copy()
     finished[log.last_rows[cohort.closed]] = True
 
-    leaderboards, quality = {}, None
+    leaderboards, quality, backtest, alarms = {}, None, None, None
     for name, target in truth.targets.items():
         rows = (truth.weights[name] > 0) & ~(finished & (name == "outcome"))
         answers = take(part(name, forecast), rows)
@@ -34,7 +39,13 @@ def assess(predictor: Predictor, cohort: Cohort, method: str) -> Assessment:
         if name == "outcome":
             case, length = log.case_of_row[rows], forecast["events"][rows]
             quality = outcome_quality(target[rows], answers["final"], case, length)
-    return Assessment(method, leaderboards, quality)
+            peaks = np.full(log.case_count, -1.0)
+            np.maximum.at(peaks, case, answers["final"])
+            known = case_weights(cohort, cohort.decided_at) > 0
+            backtest, alarms = replay_mornings(
+                predictor, cohort.cases(known), peaks[known], sampled
+            )
+    return Assessment(method, leaderboards, quality, backtest, alarms)
 
 
 def _leaderboard(
@@ -42,12 +53,14 @@ def _leaderboard(
 ) -> tuple[Entry, ...]:
     share = getattr(predictor, target).lstm_share
     used = {0: "stack" if target == "outcome" else "trees", 1: "lstm"}.get(share, "blend")
+    if target == "outcome" and predictor.alarms.smoothing:
+        used = "smoothed"
     low, high = answers.pop("low", None), answers.pop("high", None)
     entries = []
     for learner, answer in answers.items():
-        if learner == "final" and used != "blend":
+        if learner == "final" and used in answers:
             continue
-        name = "blend" if learner == "final" else learner
+        name = used if learner == "final" else learner
         figures = _metrics(target, truth, answer)
         if low is not None and high is not None and name == used:
             figures |= _coverage(truth, low, high)

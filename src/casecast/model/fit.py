@@ -10,6 +10,7 @@ import numpy as np
 
 from casecast.cohort.audit import Finding
 from casecast.cohort.cohort import Cohort
+from casecast.evaluation.alarms import Alarms
 from casecast.features.encodings import make_encoder
 from casecast.features.fields import fit_fields
 from casecast.learners.deadline import Deadline
@@ -19,12 +20,15 @@ from casecast.learners.workers import Job, run_jobs
 from casecast.model.examples import Examples, make_examples, make_sequences
 from casecast.model.predictor import Predictor
 from casecast.model.presets import Preset
+from casecast.model.reasons.usual import fit_usual
 from casecast.model.targets.amount import assemble_amount, grow_amount_trees
 from casecast.model.targets.next_activity import assemble_next, grow_next_trees
 from casecast.model.targets.outcome import assemble_outcome
 from casecast.model.tracker import Tracker
 from casecast.rules.cost import Cost
 from casecast.rules.rule import Rule
+
+FEWEST_CASES = 300  # that a sample keeps, however long they are
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,7 @@ class Plan:
     cost: Cost | None
     preset: Preset
     seed: int
+    alarms: Alarms = Alarms()  # noqa: RUF009 (frozen)
 
 
 def fit_predictor(
@@ -64,7 +69,7 @@ def fit_predictor(
 
     lstm, lstm_answers = done.get("lstm") or (None, dict[str, np.ndarray]())
     asked = np.flatnonzero(examples.validation[cohort.log.case_of_row[examples.questions.row]])
-    targets: dict[str, Any] = dict.fromkeys(("outcome", "time", "cost", "next"))
+    targets: dict[str, Any] = dict.fromkeys(("outcome", "time", "cost", "next", "usual"))
     for name, sample in examples.samples.items():
         validated = None
         if name in lstm_answers:
@@ -72,12 +77,14 @@ def fit_predictor(
         if name == "outcome":
             fits = {learner: done[f"outcome/{learner}"] for learner in preset.stack.learners}
             targets[name] = assemble_outcome(sample, fits, validated, activities)
+            targets["usual"] = fit_usual(sample, tracker.columns, activities, validated)
         elif name == "next":
             targets[name] = assemble_next(sample, done["next/trees"], validated)
         else:
             credits = name == "cost" and plan.cost is not None and plan.cost.credits
             targets[name] = assemble_amount(sample, done[f"{name}/trees"], validated, credits)
-    return Predictor(replace(tracker, lstm=lstm), examples.classes, seconds=seconds, **targets)
+    tracker = replace(tracker, lstm=lstm)
+    return Predictor(tracker, examples.classes, seconds=seconds, alarms=plan.alarms, **targets)
 
 
 def sample_cases(cohort: Cohort, most_events: int, seed: int) -> Cohort:
@@ -85,7 +92,7 @@ def sample_cases(cohort: Cohort, most_events: int, seed: int) -> Cohort:
     if len(cohort.log) <= most_events:
         return cohort
     draw = np.random.default_rng(seed).random(cohort.log.case_count)
-    return cohort.cases(draw < max(most_events / len(cohort.log), 1000 / len(draw)))
+    return cohort.cases(draw < max(most_events / len(cohort.log), FEWEST_CASES / len(draw)))
 
 
 def _tree_jobs(examples: Examples, plan: Plan, activities: int) -> dict[str, Job]:

@@ -24,8 +24,10 @@ from casecast.log.reading import Reading
 from casecast.log.walk import Moments
 from casecast.model.answers import answers, as_frame
 from casecast.model.assess import assess
+from casecast.model.familiarity import Familiarity
 from casecast.model.history import History
 from casecast.model.predictor import Predictor
+from casecast.model.reasons.explain import Driver, explain, in_one_cell
 from casecast.model.store import read_model, write_model
 from casecast.rules.rule import UNDECIDED
 
@@ -41,7 +43,9 @@ class Model:
     findings: dict[str, Finding]
     predictor: Predictor
     history: History
+    familiarity: Familiarity
     assessment: Assessment | None  # on the latest cases, before the fit on everything
+    drivers: tuple[Driver, ...]  # of the outcome, over the training log
     notes: tuple[str, ...]
 
     def __repr__(self) -> str:
@@ -87,28 +91,47 @@ class Model:
         there is instead a row for each event, as it would have been answered then.
         """
         whole = self.read(log)
-        now = int(whole.times.max()) if as_of is None else self.reading.parse_time(as_of)
-        log = whole.until(now)
-        if not len(log):
-            raise InputError(
-                f"The log begins at {whole.summary()['first_time']}, after {as_of}. "
-                "Give a later --as-of."
-            )
+        log, now = _as_of(whole, as_of)
         if every_event:
             forecast = self.predictor.forecast_log(log, event_moments(log))
             closed = forecast["closes"] & (not self.closing.only_at_export)
-            columns = answers(forecast, self.predictor.classes, closed)
+            columns = answers(forecast, self.predictor, closed)
             return as_frame(log.events[CASE], columns, log.reading)
 
+        if drift := self.drift(log):
+            logger.warning("%s", drift)
         closed = self.closing.closed(log, now)
         if self.closing.only_at_export:  # then a case with events to come was not closed yet
             closed &= log.lengths == whole.lengths[: log.case_count]
         log = log.cases(~closed)
         moments = Moments(log.last_rows, np.full(log.case_count, now))
-        columns = answers(self.predictor.forecast_log(log, moments), self.predictor.classes, False)
+        columns = answers(self.predictor.forecast_log(log, moments), self.predictor, False)
         ranking = [name for name in ("status", "probability", "remaining_days") if name in columns]
         table = as_frame(log.case_ids, columns, log.reading)
+        if self.predictor.outcome:
+            reasons = explain(self.predictor, log.cases(columns["status"] == "running"), now)
+            table = table.join(in_one_cell(reasons), "case", "left", maintain_order="left")
+        table = table.with_columns(unseen=self.familiarity.unseen(log))
         return table.sort(ranking, descending=True, maintain_order=True)
+
+    def explain(
+        self, log: EventLog | Source, *, as_of: str | datetime | None = None
+    ) -> pl.DataFrame:
+        """The three strongest fields of each undecided case, and their effects on its log odds."""
+        if not self.predictor.outcome:
+            raise InputError("Reasons explain an outcome, and this model was trained without one.")
+        return explain(self.predictor, *_as_of(self.read(log), as_of))
+
+    def drift(self, log: EventLog | Source) -> str | None:
+        """How the log's new cases differ from the training log, if they do."""
+        log = self.read(log)
+        new = log.cases(~self.history.includes(log))
+        if signs := self.familiarity.drift(new, self.predictor.tracker.encoder.fields):
+            return (
+                f"The {new.case_count:,} new cases have drifted from the training log: "
+                f"{'; '.join(signs)}. Evaluate the model on recent cases, or train it again."
+            )
+        return None
 
     def evaluate(
         self, log: EventLog | Source, *, closed: str | None = None, labels: Any = None
@@ -166,6 +189,16 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         write_model(self, path)
+
+
+def _as_of(log: EventLog, as_of: str | datetime | None) -> tuple[EventLog, int]:
+    """The log as it stood at a time, by default its last, and that time."""
+    now = int(log.times.max()) if as_of is None else log.reading.parse_time(as_of)
+    if now < log.times.min():
+        raise InputError(
+            f"The log begins at {log.summary()['first_time']}, after {as_of}. Give a later --as-of."
+        )
+    return log.until(now), now
 
 
 def load(path: str | os.PathLike[str]) -> Model:

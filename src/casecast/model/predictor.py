@@ -1,13 +1,17 @@
 """The fitted learners: from a log's moments to forecasts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 
+from casecast.cohort.moments import event_moments
+from casecast.evaluation.alarms import Alarms
 from casecast.learners.workers import thread_pool
 from casecast.log.event_log import EventLog
 from casecast.log.walk import Arrays, Moments, take, walk
+from casecast.model.reasons.usual import Usual
 from casecast.model.targets.amount import Amount
 from casecast.model.targets.next_activity import NextActivity
 from casecast.model.targets.outcome import Outcome
@@ -26,6 +30,13 @@ class Predictor:
     cost: Amount | None
     next: NextActivity | None
     seconds: dict[str, float]  # that each learner took to fit, by `target/learner`
+    usual: Usual | None
+    alarms: Alarms
+    threshold: float | None = None  # of alarms
+
+    @property
+    def outcome_alone(self) -> Self:
+        return replace(self, time=None, cost=None, next=None)
 
     def forecast(self, readings: Arrays) -> Arrays:
         """The tracker's facts, and every learner's answers under `target/learner`.
@@ -52,8 +63,23 @@ class Predictor:
                 forecast[f"outcome/{learner}"][running] = answer
         return forecast
 
+    def smooth(self, before: np.ndarray, probability: np.ndarray) -> np.ndarray:
+        """`before` is the smoothed probability at the event before a case's latest, or NaN."""
+        return probability + self.alarms.smoothing * np.nan_to_num(before - probability)
+
     def forecast_log(self, log: EventLog, moments: Moments) -> Arrays:
-        """The forecasts at moments that stand in the order of their rows, a few cases at a time."""
+        """The forecasts, smoothed, at moments that stand in the order of their rows."""
+        forecast = self._in_chunks(log, moments)
+        if self.alarms.smoothing and self.outcome:
+            scores = self.outcome_alone._in_chunks(log, event_moments(log))["outcome/final"]
+            before, rows = np.full(len(log), np.nan), log.first_rows
+            last_rows = log.last_rows[log.case_of_row]
+            while len(rows := rows[rows < last_rows[rows]] + 1):
+                before[rows] = self.smooth(before[rows - 1], scores[rows - 1])
+            forecast["outcome/final"] = self.smooth(before[moments.row], forecast["outcome/final"])
+        return forecast
+
+    def _in_chunks(self, log: EventLog, moments: Moments) -> Arrays:
         events = self.tracker.encode(log)
         first_moments = np.searchsorted(moments.row, log.offsets)
         work = (log.offsets + first_moments)[:-1] // CHUNK

@@ -30,9 +30,13 @@ class Tracker:
     @cached_property
     def columns(self) -> tuple[Column, ...]:
         """The columns of the feature table: the encoder's, then the rule's progress."""
-        progress = self.rule.progress_columns if self.rule and self.encoder.with_clock else ()
+        progress = self.progress_columns
         fields = (Field(name, "category" if coded else "timing") for name, _, coded in progress)
         return (*self.encoder.columns, *(Column(field, "now") for field in fields))
+
+    @property
+    def progress_columns(self) -> tuple[tuple[str, str | None, bool], ...]:
+        return self.rule.progress_columns if self.rule and self.encoder.with_clock else ()
 
     def run(self, log: EventLog, moments: Moments, read: Reader) -> Arrays:
         """Walk whole cases, and read them at the moments."""
@@ -93,7 +97,7 @@ class Tracker:
     def lstm_inputs(self, state: Arrays) -> Arrays:
         """The last event of each case, as the LSTM takes it."""
         values = state["features/values"]
-        coded, plain = self._lstm_fields
+        coded, plain = self.lstm_fields
         codes = np.fmax(values[:, coded] + 1, 0).astype(np.int32)
         return {"codes": codes, "numbers": values[:, plain]}
 
@@ -104,10 +108,10 @@ class Tracker:
     @property
     def lstm_levels(self) -> tuple[int, ...]:
         fields = self.encoder.all_fields
-        return tuple(len(fields[place].levels) + 2 for place in self._lstm_fields[0])
+        return tuple(len(fields[place].levels) + 2 for place in self.lstm_fields[0])
 
     @cached_property
-    def _lstm_fields(self) -> tuple[np.ndarray, np.ndarray]:
+    def lstm_fields(self) -> tuple[np.ndarray, np.ndarray]:
         coded = np.array([field.is_categorical for field in self.encoder.all_fields])
         drifting = [timing.DAY_OF_MONTH, timing.MONTH]
         return np.flatnonzero(coded), np.setdiff1d(np.flatnonzero(~coded), drifting)

@@ -1,6 +1,7 @@
 """Training: an honest estimate on the latest cases, then a fit on everything."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,14 +11,19 @@ from casecast.cohort.maturity import old_enough
 from casecast.cohort.split import Split, require_enough, split_by_time
 from casecast.cohort.study import Outcome, prepare_study
 from casecast.errors import InputError
+from casecast.evaluation.alarms import Alarms
 from casecast.learners.deadline import Deadline
 from casecast.log.event_log import EventLog
 from casecast.log.read import Source, read_log
 from casecast.model.assess import assess
+from casecast.model.familiarity import fit_familiarity
 from casecast.model.fit import Plan, fit_predictor, sample_cases
 from casecast.model.history import record_history
 from casecast.model.model import Model
 from casecast.model.presets import Preset, find_preset
+from casecast.model.reasons.explain import find_drivers
+
+DRIVER_EVENTS = 15_000
 
 Progress = Callable[[str, float], None]
 """Told the name of a stage, and each further share of it that is done."""
@@ -37,6 +43,7 @@ def train(
     working_hours: str | None = None,
     holidays: Sequence[str] = (),
     pause: str | None = None,
+    alarms: Alarms = Alarms(),  # noqa: B008 (frozen)
     progress: Progress = lambda stage, share: None,
 ) -> Model:
     """Learn the outcome, remaining time, next activity and cost of running cases.
@@ -48,6 +55,8 @@ def train(
     deadline = Deadline.after(time_limit)
     if not 0 <= seed < 2**30:
         raise InputError(f"The seed must be from 0 to {2**30 - 1:,}, not {seed}.")
+    if outcome is None and alarms != Alarms():
+        raise InputError("Alarms are raised on an outcome. Give --outcome too.")
     log = log if isinstance(log, EventLog) else read_log(log)
     study = prepare_study(
         log,
@@ -61,7 +70,7 @@ def train(
     cohort, with_outcome = study.cohort, outcome is not None
     require_enough(cohort, with_outcome)
     findings = study.audit(_listed(use), _listed(ignore))
-    plan = Plan(findings, study.rule, study.closing.rule, study.cost, settings, seed)
+    plan = Plan(findings, study.rule, study.closing.rule, study.cost, settings, seed, alarms)
     notes = [study.closing.explanation, *_notes(cohort, with_outcome, settings)]
 
     assessment = None
@@ -69,15 +78,29 @@ def train(
         testing = partial(progress, "Testing on the latest cases")
         trial = fit_predictor(split.earlier, plan, deadline.share(0.35), testing)
         later = sample_cases(split.later, settings.most_events // 4, seed)
-        assessment = assess(trial, later, _method(split))
+        assessment = assess(trial, later, _method(split), len(later.log) / len(split.later.log))
     else:
         notes.append("There are too few cases to hold any out, so the quality is not estimated.")
     fitting = partial(progress, "Fitting on all cases")
     predictor = fit_predictor(cohort, plan, deadline.share(0.85), fitting)
     if settings.lstm and not predictor.tracker.lstm:
         notes.append("The time limit left no room for the LSTM.")
-    history = record_history(log, preset, seed)
-    return Model(log.reading, study.closing, findings, predictor, history, assessment, tuple(notes))
+    if with_outcome:
+        tested = assessment.alarms if assessment else None
+        threshold = tested.best_threshold if tested else alarms.untested_threshold()
+        predictor = replace(predictor, threshold=threshold)
+    learned_from = sample_cases(cohort, settings.most_events, seed).log
+    return Model(
+        log.reading,
+        study.closing,
+        findings,
+        predictor,
+        record_history(log, preset, seed),
+        fit_familiarity(log, learned_from, predictor.tracker.encoder.fields),
+        assessment,
+        find_drivers(predictor, sample_cases(cohort, DRIVER_EVENTS, seed)) if with_outcome else (),
+        tuple(notes),
+    )
 
 
 def _listed(names: Sequence[str]) -> Sequence[str]:

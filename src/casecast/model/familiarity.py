@@ -1,0 +1,127 @@
+"""What the training log looked like: to flag a case's new values, and a log that has drifted."""
+
+import zlib
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from casecast.features.fields import Field, Fields
+from casecast.log.event_log import ACTIVITY, CASE, EventLog
+from casecast.model.reasons.wording import number, quote
+
+ROUTINELY_NEW = 0.1  # where this share of cases has a value of its own, a new one is no news
+FEWEST_CASES = 30
+MOVED = 0.2  # the share of cases that would have to change value, beyond what chance explains
+NEW_STEPS = 0.05
+LONG_WAITS = 0.3  # the share of waits that are longer than nine in ten were
+
+
+@dataclass(frozen=True)
+class Spread:
+    """The shares of the cases whose first value falls between each two edges."""
+
+    edges: tuple[float, ...]
+    shares: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Familiarity:
+    seen: dict[str, bytes]  # the CRC-32 of each value, so that rare values are not stored
+    ranges: dict[str, tuple[float, float]]
+    spreads: dict[str, Spread]
+    steps: tuple[int, ...]  # from one activity to the next
+    long_waits: tuple[float, ...]  # for each activity
+
+    def unseen(self, log: EventLog) -> pl.Series:
+        """For each case, the values that training never saw, in words; or null."""
+        found: list[list[str]] = [[] for _ in range(log.case_count)]
+
+        def flag(name: str, rows: np.ndarray, say: str) -> None:
+            cases, firsts = np.unique(log.case_of_row[rows], return_index=True)
+            for case, value in zip(cases, log.events[name].gather(rows[firsts]), strict=True):
+                shown = quote(value) if isinstance(value, str) else number(value)
+                found[case].append(f"{'activity' if name == ACTIVITY else name} {shown}{say}")
+
+        for name, checksums in self.seen.items():
+            values = log.events[name].drop_nulls().unique()
+            new = values.filter(~np.isin(_checksums(values), np.frombuffer(checksums, "<u4")))
+            flag(name, log.events[name].is_in(new.implode()).arg_true().to_numpy(), "")
+        for name, (low, high) in self.ranges.items():
+            outside = ~log.events[name].is_between(low, high)
+            flag(name, outside.arg_true().to_numpy(), f" (seen: {number(low)} to {number(high)})")
+        return pl.Series([" | ".join(own) or None for own in found], dtype=pl.String)
+
+    def drift(self, log: EventLog, fields: Fields) -> list[str]:
+        """How these cases differ from training, by measures that hold for unfinished cases too."""
+        if log.case_count < FEWEST_CASES:
+            return []
+        values, signs = fields.encode(log), []
+        for field, first in _first_values(log, fields, values):
+            if field.source in self.spreads and len(first) >= FEWEST_CASES:
+                spread = self.spreads[field.source]
+                expected = np.array(spread.shares)
+                moved = np.abs(_shares(first, np.array(spread.edges)) - expected).sum() / 2
+                if moved > MOVED + np.sqrt(expected / len(first)).sum() / 2:
+                    signs.append(f"{field.source} differs for about {moved:.0%} of them")
+        steps, activities, waits = _steps(log, fields, values)
+        if len(steps) >= 3 * FEWEST_CASES:
+            if (share := np.mean(~np.isin(steps, self.steps))) > NEW_STEPS:
+                signs.append(f"{share:.0%} of their steps never occurred in training")
+            if (share := np.mean(waits > np.array(self.long_waits)[activities])) > LONG_WAITS:
+                signs.append(f"{share:.0%} of their waits are unusually long, against 10% before")
+        return signs
+
+
+def fit_familiarity(log: EventLog, sample: EventLog, fields: Fields) -> Familiarity:
+    """Values come from the whole log, and shares from a sample of it."""
+    seen, ranges, spreads = {ACTIVITY: _checksums(log.events[ACTIVITY].unique())}, {}, {}
+    for field in fields.plain[1:]:
+        column = log.events[field.source]
+        if field.kind == "category":
+            pairs = pl.DataFrame({"case": log.events[CASE], "value": column}).drop_nulls().unique()
+            if pairs["value"].is_unique().sum() <= ROUTINELY_NEW * log.case_count:
+                seen[field.source] = _checksums(pairs["value"].unique())
+        elif field.kind == "number" and len(known := column.drop_nulls().to_numpy()):
+            ranges[field.source] = (float(known.min()), float(known.max()))
+
+    values = fields.encode(sample)
+    for field, first in _first_values(sample, fields, values):
+        if len(first) >= FEWEST_CASES:
+            deciles = np.unique(np.quantile(first, np.arange(1, 10) / 10, method="lower"))
+            edges = np.arange(len(field.levels)) if field.is_categorical else deciles
+            shares = _shares(first, edges)
+            spreads[field.source] = Spread(tuple(map(float, edges)), tuple(shares.tolist()))
+    steps, activities, waits = _steps(sample, fields, values)
+    long_waits = tuple(
+        float(np.quantile(own, 0.9)) if len(own := waits[activities == code]) else 1e30
+        for code in range(len(fields.plain[0].levels) + 1)
+    )
+    checksums = {name: np.sort(own).tobytes() for name, own in seen.items()}
+    return Familiarity(checksums, ranges, spreads, tuple(np.unique(steps).tolist()), long_waits)
+
+
+def _checksums(values: pl.Series) -> np.ndarray:
+    return np.array([zlib.crc32(str(value).encode()) for value in values], "<u4")
+
+
+def _first_values(
+    log: EventLog, fields: Fields, values: np.ndarray
+) -> list[tuple[Field, np.ndarray]]:
+    """Each attribute's first value in each case that has one."""
+    firsts = []
+    for at, field in enumerate(fields.plain[1:], 1):
+        rows = np.flatnonzero(~np.isnan(values[:, at]))
+        firsts.append((field, values[rows[np.diff(log.case_of_row[rows], prepend=-1) > 0], at]))
+    return firsts
+
+
+def _shares(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    return np.bincount(np.searchsorted(edges, values), minlength=len(edges) + 1) / len(values)
+
+
+def _steps(log: EventLog, fields: Fields, values: np.ndarray) -> tuple[np.ndarray, ...]:
+    """For each event but a case's first: the step to it, its activity, and the wait for it."""
+    activity, goes_on = values[:, 0].astype(np.int64), np.diff(log.case_of_row) == 0
+    steps = activity[:-1] * (len(fields.plain[0].levels) + 1) + activity[1:]
+    return steps[goes_on], activity[1:][goes_on], np.diff(log.times)[goes_on]

@@ -1,0 +1,43 @@
+"""Replaying past mornings' lists, for the backtest and the alarms."""
+
+import numpy as np
+
+from casecast.cohort.cohort import Cohort
+from casecast.cohort.moments import morning_moments
+from casecast.evaluation.alarms import AlarmQuality, Peaks, alarm_quality
+from casecast.evaluation.backtest import MODEL, Backtest, Lists, backtest
+from casecast.log.event_log import DAY
+from casecast.model.predictor import Predictor
+from casecast.rules.rule import SATISFIED, UNDECIDED
+
+MOST_MOMENTS = 30_000
+
+
+def replay_mornings(
+    predictor: Predictor, cohort: Cohort, event_peaks: np.ndarray, sampled: float
+) -> tuple[Backtest | None, AlarmQuality | None]:
+    """For cases whose outcomes are known. `sampled` is the share of all cases that they stand for.
+
+    `event_peaks` has each case's highest score at an event, or -1 if it had none.
+    """
+    log, truth = cohort.log, cohort.outcome == SATISFIED
+    moments = morning_moments(cohort, MOST_MOMENTS)
+    forecast = predictor.outcome_alone.forecast_log(log, moments)
+    running = forecast["verdict"] == UNDECIDED
+    time, case = moments.time[running], log.case_of_row[moments.row[running]]
+    days_ahead = np.maximum(cohort.decided_at[case] - time, 0) / DAY
+    scores = {MODEL: forecast["outcome/final"][running], "oldest first": -cohort.began[case]}
+    if "share_used" in forecast:
+        scores["share of the deadline used"] = np.nan_to_num(forecast["share_used"][running])
+    capacity = predictor.alarms.capacity
+    top = capacity and max(1, round(capacity * sampled))
+    tested = backtest(Lists(time, case, truth[case], days_ahead), scores, top)
+
+    peak = event_peaks.copy()
+    np.maximum.at(peak, case, scores[MODEL])
+    at_risk = peak >= 0
+    if at_risk.sum() < 2:
+        return tested, None
+    cases_a_day = at_risk.sum() / sampled / len(np.unique(cohort.began // DAY))
+    peaks = Peaks(peak[at_risk], truth[at_risk], float(cases_a_day))
+    return tested, alarm_quality(peaks, predictor.alarms, predictor.threshold)
