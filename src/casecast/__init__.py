@@ -8,11 +8,13 @@ if TYPE_CHECKING:
     from casecast.evaluation.alarms import Alarms
     from casecast.features.prefixes import encode_prefixes
     from casecast.learners.classifier import StackClassifier
+    from casecast.live.monitor import Monitor
     from casecast.log.event_log import EventLog
     from casecast.log.read import read_log
     from casecast.log.simulate import simulate
     from casecast.model.model import Model, load
     from casecast.model.train import train
+    from casecast.report.page import write_report
 
 # Each name is imported on first use, so that the command starts at once.
 _HOMES = {
@@ -20,12 +22,14 @@ _HOMES = {
     "EventLog": "log.event_log",
     "InputError": "errors",
     "Model": "model.model",
+    "Monitor": "live.monitor",
     "StackClassifier": "learners.classifier",
     "encode_prefixes": "features.prefixes",
     "load": "model.model",
     "read_log": "log.read",
     "simulate": "log.simulate",
     "train": "model.train",
+    "write_report": "report.page",
 }
 
 __all__ = [
@@ -33,12 +37,14 @@ __all__ = [
     "EventLog",
     "InputError",
     "Model",
+    "Monitor",
     "StackClassifier",
     "encode_prefixes",
     "load",
     "read_log",
     "simulate",
     "train",
+    "write_report",
 ]
 
 

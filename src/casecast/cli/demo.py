@@ -5,9 +5,12 @@ from typing import Annotated
 
 from typer import Argument
 
-from casecast.cli.tables import print_assessment, print_list
+from casecast.cli.options import check_outputs
+from casecast.cli.tables import print_assessment, print_drivers, print_list
 from casecast.cli.terminal import note, progress_bars, say
 from casecast.errors import InputError
+
+FILES = ("claims.csv", "claims.casecast", "open-claims.csv", "report.html")
 
 
 def demo(
@@ -15,28 +18,32 @@ def demo(
         "casecast-demo"
     ),
 ) -> None:
-    """Simulate insurance claims, train a model and rank the open claims."""
+    """Simulate insurance claims, train a model, rank the open claims and write the report."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
-    log_file, model_file, list_file = (
-        folder / name for name in ("claims.csv", "claims.casecast", "open-claims.csv")
-    )
+    files = [folder / name for name in FILES]
+    check_outputs(files, [])
+    log_file, model_file, list_file, report = files
     with progress_bars() as progress:
         progress("Simulating", 0)
         from casecast.log.simulate import DEMO_OUTCOME, simulate
         from casecast.model.train import train
+        from casecast.report.page import write_report
         from casecast.report.table_file import write_table
 
         write_table(simulate(), log_file)
         model = train(log_file, DEMO_OUTCOME, cost="cost", progress=progress)
     model.save(model_file)
-    table = model.predict(log_file)
+    log = model.read(log_file)
+    table = model.predict(log)
     write_table(table, list_file)
+    write_report(report, model, log, predictions=table)
 
     say(f"Which claims will be rejected? The rule is {DEMO_OUTCOME}.")
     if model.assessment:
-        print_assessment(model.assessment)
-    print_list(table)
-    note(f"\nWrote {log_file}, {model_file} and {list_file}.")
+        print_assessment(model, model.assessment)
+    print_drivers(model)
+    print_list(model, table)
+    note(f"\nWrote {log_file}, {model_file} and {list_file}.", f"Open {report} in a browser.")

@@ -1,9 +1,7 @@
 """`casecast evaluate`"""
 
-from dataclasses import asdict
-
 from casecast.cli import options
-from casecast.cli.tables import print_assessment
+from casecast.cli.tables import print_assessment, quality_as_json
 from casecast.cli.terminal import note, print_json
 
 
@@ -12,16 +10,26 @@ def evaluate(
     logs: options.Logs,
     closed: options.Closed = None,
     cases: options.CaseTable = None,
+    report: options.Report = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Measure a saved model on a new log."""
     from casecast.model.model import load
+    from casecast.report.page import check_report_name, write_report
 
+    options.check_outputs([report], [model_file, *logs, cases])
+    if report:
+        check_report_name(report)
     model = load(model_file)
     log = model.read(logs, cases=cases)
     assessment = model.evaluate(log, closed=closed)
+    if report:
+        write_report(report, model, log, assessment=assessment)
+
     note(*log.notes)
     if as_json:
-        print_json({"rule": model.outcome} | asdict(assessment))
+        print_json({"rule": model.outcome} | quality_as_json(model, assessment))
     else:
-        print_assessment(assessment)
+        print_assessment(model, assessment)
+    if report:
+        note(f"Wrote {report}.")

@@ -24,27 +24,35 @@ def predict(
         bool, Option("--every-event", help="A row for each event, as answered at that event.")
     ] = False,
     cases: options.CaseTable = None,
+    report: options.Report = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Rank the open cases. Into a pipe, the list is CSV."""
     from casecast.model.model import load
+    from casecast.report.page import check_report_name, write_report
     from casecast.report.table_file import check_suffix, for_csv, with_iso_times, write_table
 
-    options.check_outputs([output], [model_file, *logs, cases])
+    options.check_outputs([output, report], [model_file, *logs, cases])
     if output:
         check_suffix(output)
+    if report:
+        check_report_name(report)
     model = load(model_file)
     log = model.read(logs, cases=cases)
     table = model.predict(log, as_of=as_of, every_event=every_event)
 
     if output:
         write_table(table, output)
+    if report:
+        write_report(report, model, log, as_of=as_of, predictions=None if every_event else table)
     note(*log.notes)
     if as_json:
         print_json({"rule": model.outcome, "rows": with_iso_times(table).to_dicts()})
     elif sys.stdout.isatty() and not every_event:
-        print_list(table)
+        print_list(model, table)
     elif not output:
         sys.stdout.buffer.write(for_csv(table).write_csv().encode())
     if output:
         note(f"Wrote {table.height:,} rows to {output}.")
+    if report:
+        note(f"Wrote {report}.")

@@ -1,22 +1,36 @@
 """The tables that several verbs print."""
 
+import shutil
+import sys
+import textwrap
+from collections.abc import Sequence
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from casecast.cli.terminal import print_table, say
+from casecast.cli.terminal import WIDTH_OF_A_FILE, print_table, say
+from casecast.report import wording
+from casecast.report.wording import amount, count, percent
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from casecast.evaluation.assessment import Assessment
+    from casecast.evaluation.assessment import Assessment, OutcomeQuality
+    from casecast.evaluation.backtest import Backtest
+    from casecast.model.model import Model
 
-ROWS_ON_A_TERMINAL = 20
-HEADINGS = {
-    "accuracy": "accuracy",
-    "brier": "Brier",
-    "coverage": "80% interval covers",
-    "width": "its width",
-}
-LISTED = ("case", "probability", "remaining_days", "next_activity", "cost", "days_left", "reasons")
+CASES_SHOWN = 10
+DRIVERS_SHOWN = 8
+BAR = 30  # characters, for the strongest driver
+GAP = 2  # between columns
+ROOM_FOR_REASONS = 52  # that a further column of the list must leave
+
+
+def quality_as_json(model: "Model", assessment: "Assessment | None") -> dict[str, Any]:
+    figures = asdict(assessment) if assessment else {}
+    if assessment and assessment.backtest:
+        figures["backtest"]["verdict"] = assessment.backtest.verdict
+    drivers = [asdict(driver) for driver in model.drivers]
+    return figures | {"threshold": model.predictor.threshold, "drivers": drivers}
 
 
 def print_columns(columns: dict[str, dict[str, Any]]) -> None:
@@ -24,52 +38,136 @@ def print_columns(columns: dict[str, dict[str, Any]]) -> None:
     print_table("Columns", ("column", "role", "used", "reason"), rows)
 
 
-def print_assessment(assessment: "Assessment") -> None:
-    say(assessment.method)
+def print_assessment(model: "Model", assessment: "Assessment") -> None:
+    _prose(assessment.method)
     for target, entries in assessment.leaderboards.items():
-        metrics = list(dict.fromkeys(name for entry in entries for name in entry.metrics))
-        header = ("learner", *(HEADINGS.get(name, name.upper()) for name in metrics), "seconds")
+        headings, rows = wording.leaderboard(entries)
+        names = [entry.name + (" (used)" if entry.used else "") for entry in entries]
+        _print_figures(wording.TARGETS[target], "learner", names, headings, rows)
+        if target != "outcome":
+            continue
+        if assessment.outcome:
+            _print_quality(assessment.outcome)
+        if assessment.backtest:
+            _print_backtest(assessment.backtest)
+        if assessment.alarms:
+            say("\nAlarms")
+            _prose(" ".join(wording.alarm_sentences(assessment.alarms, model.predictor.threshold)))
+
+
+def print_drivers(model: "Model") -> None:
+    if drivers := model.drivers[:DRIVERS_SHOWN]:
         rows = (
-            (
-                entry.name + (" (used)" if entry.used else ""),
-                *(entry.metrics.get(name) for name in metrics),
-                None if entry.seconds is None else round(entry.seconds),
-            )
-            for entry in entries
+            (it.field, f"{percent(it.share):>4} " + "#" * round(BAR * it.share / drivers[0].share))
+            for it in drivers
         )
-        print_table(target.replace("_", " ").capitalize(), header, rows)
-        if target == "outcome" and (quality := assessment.outcome):
-            spread = " ({:.3f} to {:.3f} with 95% confidence)"
-            say(
-                f"On {quality.prefixes:,} undecided prefixes of {quality.cases:,} cases, "
-                f"{quality.true_cases:,} of them true."
-            )
-            if quality.auc is not None and quality.auc_interval:
-                say(f"AUC {quality.auc:.3f}{spread.format(*quality.auc_interval)}.")
-            shown = [at for at in quality.auc_by_length if at.length <= 5 or at.length % 5 == 0]
-            by_length = [f"{at.length}: {at.auc:.2f}" for at in shown if at.auc is not None]
-            say(f"AUC by events so far: {', '.join(by_length) or 'too few cases'}.")
+        print_table("Drivers", ("field", "share in moving the chances"), rows)
 
 
-def print_list(table: "pl.DataFrame") -> None:
-    """The top of the list of open cases, and apart from them those that are decided."""
-    running = table.filter(status="running")
-    top = running.select(name for name in LISTED if name in table.columns).head(ROWS_ON_A_TERMINAL)
-    digits = {
-        "probability": "{:.1%}",
-        "remaining_days": "{:,.1f}",
-        "cost": "{:,.2f}",
-        "days_left": "{:,.1f}",
-    }
-    rows = (
-        [
-            None if value is None else digits.get(name, "{}").format(value)
-            for name, value in row.items()
-        ]
-        for row in top.iter_rows(named=True)
-    )
-    header = [name.replace("_", " ") for name in top.columns]
-    print_table(f"Running cases: the first {top.height} of {running.height:,}", header, rows)
-    if decided := table.height - running.height:
-        true = table.filter(status="decided", probability=1).height
+def print_list(model: "Model", table: "pl.DataFrame") -> None:
+    """The top of the list, with the columns that fit, and a count of the decided cases."""
+    from casecast.report.open_cases import OpenCases
+    from casecast.report.verdict import headline
+
+    cases = OpenCases(model, table)
+    say(f"\n{headline(cases)}")
+    if rows := cases.first_running(CASES_SHOWN):
+        columns = _list_columns(rows, cases.has("reasons"))
+        title = f"Running cases: the first {len(rows)} of {cases.running.height:,}"
+        print_table(title, list(columns), list(zip(*columns.values(), strict=True)))
+    if decided := cases.decided.height:
+        true = cases.come_true
         say(f"\nOpen but already decided: {true:,} true and {decided - true:,} false.")
+
+
+def _list_columns(rows: list[dict[str, Any]], with_reasons: bool) -> dict[str, list[str]]:
+    def cells(name: str, show: Any = str) -> list[str]:
+        return ["" if row.get(name) is None else show(row[name]) for row in rows]
+
+    alarms = cells("alarm", lambda raised: "alarm" if raised else "")
+    chances = zip(cells("probability", lambda it: f"{percent(it):>4}"), alarms, strict=True)
+    # The most needed stand first.
+    offered = {
+        "case": cells("case"),
+        "chance": [" ".join(filter(None, parts)) for parts in chances],
+        "deadline": cells("time_left"),
+        "days to go": cells("remaining_days", lambda days: f"{amount(days):>10}"),
+        "next activity": cells("next_activity"),
+        "final cost": cells("cost", lambda cost: f"{amount(cost):>10}"),
+    }
+    columns, room = {}, _width()
+    for name, values in offered.items():
+        left = room - max(map(len, [name, *values])) - GAP
+        needed = name in ("case", "chance", "deadline") or not with_reasons
+        if any(values) and (needed or left >= ROOM_FOR_REASONS):
+            columns[name], room = values, left
+    if with_reasons:
+        columns["reasons (+ raises, - lowers)"] = [_reasons(row, max(room, 20)) for row in rows]
+    return columns
+
+
+def _reasons(row: dict[str, Any], width: int) -> str:
+    lines = [f"{'+' if reason.raises else '-'} {reason.text}" for reason in row["reasons"]]
+    if row.get("unseen"):
+        lines.append(f"! never seen in training: {row['unseen']}")
+    return "\n".join(textwrap.fill(line, width, subsequent_indent="  ") for line in lines)
+
+
+def _print_quality(quality: "OutcomeQuality") -> None:
+    text = (
+        f"On {quality.prefixes:,} undecided prefixes of {count(quality.cases, 'case')}, "
+        f"{quality.true_cases:,} of which came true."
+    )
+    if quality.auc is not None and quality.auc_interval:
+        low, high = quality.auc_interval
+        text += f" AUC {quality.auc:.3f} ({low:.3f} to {high:.3f} with 95% confidence)."
+    _prose(text)
+    shown = [at for at in wording.sound_lengths(quality) if at.length in (1, 2, 3, 5, 10, 20, 40)]
+    if shown:
+        scores = ", ".join(f"{it.auc:.2f} after {it.length}" for it in shown)
+        _prose(f"AUC by events so far: {scores}.")
+
+
+def _print_backtest(backtest: "Backtest") -> None:
+    top = backtest.top
+    rows = [
+        (
+            f"{it.hit_rate * top:.1f}",
+            " to ".join(f"{end * top:.1f}" for end in it.hit_rate_interval),
+            f"{it.cases_caught:,} of {backtest.true_cases:,}",
+            amount(it.warning_days),
+        )
+        for it in backtest.rankings
+    ]
+    _print_figures(
+        f"Backtest over {count(backtest.mornings, 'morning')}",
+        "ranked by",
+        [it.name for it in backtest.rankings],
+        (f"true of {top}", "95% range", "caught", "days' warning"),
+        rows,
+    )
+    _prose(backtest.verdict)
+
+
+def _print_figures(
+    title: str,
+    kind: str,
+    names: Sequence[str],
+    headings: Sequence[str],
+    rows: Sequence[Sequence[str]],
+) -> None:
+    """A row of figures for each name, aligned to the right."""
+    widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
+    header, *body = (
+        (name, *map(str.rjust, row, widths))
+        for name, row in zip((kind, *names), (headings, *rows), strict=True)
+    )
+    print_table(title, header, body)
+
+
+def _prose(text: str) -> None:
+    say(textwrap.fill(text, min(_width(), 100)) if sys.stdout.isatty() else text)
+
+
+def _width() -> int:
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else WIDTH_OF_A_FILE

@@ -1,18 +1,22 @@
 """`casecast train`"""
 
 import time
-from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from casecast.cli import options
 from casecast.cli.options import AlarmOptions, ColumnOptions, ReadingOptions, StudyOptions, given
-from casecast.cli.tables import print_assessment, print_columns
+from casecast.cli.tables import print_assessment, print_columns, print_drivers, quality_as_json
 from casecast.cli.terminal import note, print_json, progress_bars
 
+if TYPE_CHECKING:
+    from casecast.log.event_log import EventLog
+
 SECONDS_TO_FINISH = 0.5  # for saving, printing and leaving
+# What a time limit keeps back for the report, which scores and explains each open case.
+REPORT_SECONDS, REPORT_CASES_A_SECOND, REPORT_EVENTS_A_SECOND = 1.0, 1500, 30_000
 
 
 @options.with_option_groups
@@ -29,22 +33,27 @@ def train(
         float | None, Option(metavar="SECONDS", help="For the whole command.")
     ] = None,
     seed: Annotated[int, Option(metavar="N", help="The same seed repeats a run.")] = 0,
+    report: options.Report = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Learn from a log, and say how good the model is."""
     began = time.monotonic()
-    options.check_outputs([output], [*logs, reading.cases])
+    options.check_outputs([output, report], [*logs, reading.cases])
     with progress_bars() as progress:
         progress("Reading", 0)
         from casecast.evaluation.alarms import Alarms
         from casecast.model.presets import find_preset
         from casecast.model.train import train as train_model
+        from casecast.report.page import check_report_name, write_report
 
+        if report:
+            check_report_name(report)
         find_preset(preset, time_limit)
         policy = Alarms(**given(alarms))
         log = reading.read(logs)
         if time_limit is not None:
-            time_limit = max(time_limit - (time.monotonic() - began) - SECONDS_TO_FINISH, 0.01)
+            kept = SECONDS_TO_FINISH + (_seconds_for_report(log, study) if report else 0)
+            time_limit = max(time_limit - (time.monotonic() - began) - kept, 0.01)
         model = train_model(
             log,
             outcome,
@@ -55,15 +64,28 @@ def train(
             progress=progress,
             **given(study, columns),
         )
-    model.save(output)
+        model.save(output)
+        if report:
+            progress("Writing the report", 0)
+            write_report(report, model, log)
 
     note(*log.notes, *model.notes)
     if as_json:
-        assessment = asdict(model.assessment) if model.assessment else {}
+        assessment = quality_as_json(model, model.assessment)
         about = {"model": str(output), "rule": model.outcome, "columns": model.columns}
         print_json(log.summary() | about | assessment | {"notes": [*log.notes, *model.notes]})
     else:
         if model.assessment:
-            print_assessment(model.assessment)
+            print_assessment(model, model.assessment)
+        print_drivers(model)
         print_columns(model.columns)
-    note(f"Saved {output}.")
+    note(f"Saved {output} and {report}." if report else f"Saved {output}.")
+
+
+def _seconds_for_report(log: "EventLog", study: StudyOptions) -> float:
+    from casecast.cohort.study import prepare_study
+
+    closing = prepare_study(log, None, closed=study.closed, cost=study.cost).closing
+    lengths = log.lengths[~closing.closed(log, int(log.times.max()))]
+    scoring = len(lengths) / REPORT_CASES_A_SECOND + lengths.sum() / REPORT_EVENTS_A_SECOND
+    return REPORT_SECONDS + float(scoring)

@@ -1,0 +1,86 @@
+"""The report: one HTML file that needs nothing else."""
+
+import os
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from casecast.errors import InputError
+from casecast.evaluation.assessment import EARLY_AUC, Assessment
+from casecast.evaluation.backtest import MODEL
+from casecast.files import replacing
+from casecast.log.event_log import EventLog
+from casecast.log.read import Source
+from casecast.model.model import Model
+from casecast.report import wording
+from casecast.report.open_cases import OpenCases
+from casecast.report.verdict import headline, is_honest, judge_trust
+
+
+def check_report_name(path: str | os.PathLike[str]) -> None:
+    """A slip such as `--report *.csv` must not replace a log with a page."""
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"The report is a web page, but {path} is not named so. End it in .html.")
+
+
+def write_report(
+    path: str | os.PathLike[str],
+    model: Model,
+    log: EventLog | Source,
+    *,
+    as_of: str | datetime | None = None,
+    assessment: Assessment | None = None,
+    predictions: pl.DataFrame | None = None,
+) -> None:
+    """Write the log's open cases, why they rank as they do, and how far to trust that.
+
+    The quality shown is what training measured, unless `assessment` is one from `model.evaluate`.
+    `predictions` saves time where `model.predict(log, as_of=as_of)` is already at hand.
+    """
+    check_report_name(path)
+    log = model.read(log)
+    cases = OpenCases(
+        model, model.predict(log, as_of=as_of) if predictions is None else predictions
+    )
+    now = int(log.times.max()) if as_of is None else log.reading.parse_time(as_of)
+    log = log.until(now)
+    from_training = assessment is None
+    assessment = assessment or model.assessment
+    page = _templates().get_template("report.html")
+    text = page.render(
+        model=model,
+        log=log,
+        now=log.reading.show_times(np.array([now]))[0],
+        cases=cases,
+        headline=headline(cases),
+        drift=model.drift(log),
+        assessment=assessment,
+        from_training=from_training,
+        honest=is_honest(assessment),
+        trust=judge_trust(assessment),
+    )
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8")
+
+
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("casecast.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.globals |= {"wording": wording, "EARLY_AUC": EARLY_AUC, "MODEL": MODEL}
+    templates.filters |= {
+        "amount": wording.amount,
+        "percent": wording.percent,
+        "counted": wording.count,
+        "whole": "{:,.0f}".format,
+        "place": "{:.2%}".format,  # along an axis of a chart
+        "moment": lambda time: f"{time.day} {time:%b %Y, %H:%M}",
+    }
+    return templates

@@ -1,0 +1,92 @@
+"""What the report says first: what needs attention, and how far to trust it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from casecast.evaluation.assessment import Assessment, OutcomeQuality
+from casecast.report.open_cases import OpenCases
+from casecast.report.wording import amount, count, percent
+
+NOT_HONEST = "NOT AN HONEST TEST"
+WEAK_AUC = 0.65
+
+
+@dataclass(frozen=True)
+class Trust:
+    tone: Literal["good", "doubt", "bad"]
+    title: str
+    text: str
+
+
+def is_honest(assessment: Assessment | None) -> bool:
+    return assessment is None or not assessment.method.startswith(NOT_HONEST)
+
+
+def headline(cases: OpenCases) -> str:
+    total, alarms = cases.table.height, cases.alarms
+    if not total:
+        return "No case is open."
+    if not cases.has("probability"):
+        return f"{count(total, 'case')} {'is' if total == 1 else 'are'} open."
+    need = "needs" if alarms == 1 else "need"
+    if alarms:
+        return f"{alarms:,} of {count(total, 'open case')} {need} attention now."
+    if cases.running.is_empty():
+        return f"The outcome of every open case is already decided ({total:,})."
+    return f"Of {count(total, 'open case')}, none raises an alarm."
+
+
+def judge_trust(assessment: Assessment | None) -> Trust:
+    """The worst thing that can be said of the model comes first."""
+    if assessment is None:
+        return Trust(
+            "doubt",
+            "The model is untested",
+            "There were too few finished cases to hold any back for a test.",
+        )
+    if not is_honest(assessment):
+        return Trust(
+            "bad",
+            "Not an honest test",
+            "The model was trained on every case that it is measured on here, so each figure of "
+            "quality in this report flatters it. Evaluate it on later cases.",
+        )
+    quality, backtest = assessment.outcome, assessment.backtest
+    if quality is None:
+        return _of_remaining_time(assessment)
+    text = f"{backtest.verdict} {_of_ranking(quality)}" if backtest else _of_ranking(quality)
+    if backtest and backtest.lead < 0:
+        return Trust("bad", "A simple rule did better than the model", text)
+    if quality.auc is None or quality.auc_interval is None:
+        return Trust("doubt", "The test is inconclusive", text)
+    if quality.auc_interval[0] <= 0.5:
+        return Trust("bad", "The model has not been shown to beat chance", text)
+    if backtest and backtest.lead_interval[0] <= 0:
+        return Trust("doubt", "A simple rule may do as well", text)
+    if quality.auc < WEAK_AUC:
+        return Trust("doubt", "The ranking is only a weak guide", text)
+    return Trust("good", "The ranking held up on cases that the model had not seen", text)
+
+
+def _of_ranking(quality: OutcomeQuality) -> str:
+    if quality.auc is None:
+        return f"All {count(quality.cases, 'test case')} had the same outcome."
+    return (
+        "Given a case that came true and one that did not, the model put the right one first "
+        f"{percent(quality.auc)} of the time; a coin gets 50%."
+    )
+
+
+def _of_remaining_time(assessment: Assessment) -> Trust:
+    entries = assessment.leaderboards.get("remaining_days", ())
+    ours = next((it.metrics["mae"] for it in entries if it.used), None)
+    simple = next((it.metrics["mae"] for it in entries if it.name == "last activity"), None)
+    if ours is None or simple is None:
+        return Trust("doubt", "The test is inconclusive", "Too few of the test cases had ended.")
+    text = (
+        f"The remaining time was off by {amount(ours)} days on average, against {amount(simple)} "
+        "for going by the last activity alone."
+    )
+    if ours >= simple:
+        return Trust("bad", "A simple rule did as well as the model, or better", text)
+    return Trust("good", "The forecasts held up on cases that the model had not seen", text)

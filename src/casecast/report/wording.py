@@ -1,0 +1,105 @@
+"""Names and sentences that the report and the terminal share."""
+
+import re
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from casecast.evaluation.alarms import AlarmQuality
+    from casecast.evaluation.assessment import Entry, LengthScore, OutcomeQuality
+
+FEWEST_PREFIXES = 30  # below this, an AUC or a share is mostly chance
+TARGETS = {
+    "outcome": "Outcome",
+    "remaining_days": "Remaining days",
+    "next_activity": "Next activity",
+    "cost": "Final cost",
+}
+METRICS = {
+    "accuracy": "accuracy",
+    "brier": "Brier",
+    "mae": "mean error",
+    "coverage": "80% range covers",
+    "width": "its width",
+}
+UNITS = {"h": "hour", "d": "day", "w": "week"}
+
+
+def outcome_in_words(rule: str | None) -> str | None:
+    """What a case will do, for the commonest rules."""
+    text = (rule or "").strip()
+    if found := re.fullmatch(r'(?:F|eventually)\s*\(?\s*"([^"\\]+)"\s*\)?', text):
+        return f"reach “{found[1]}”"
+    if found := re.fullmatch(r"duration\s*>\s*([\d.]+)([hdw])(\s+working)?", text):
+        unit = f"{'working ' if found[3] else ''}{UNITS[found[2]]}{'' if found[1] == '1' else 's'}"
+        return f"take longer than {found[1]} {unit}"
+    return None
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def percent(share: float | None) -> str:
+    """Rounding never makes a certainty."""
+    if share is None:
+        return "-"
+    return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
+def amount(value: float | None) -> str:
+    if value is None:
+        return "-"
+    return f"{value:,.{0 if abs(value) >= 100 else 1 if abs(value) >= 1 else 2}f}"
+
+
+def leaderboard(entries: "tuple[Entry, ...]") -> tuple[list[str], list[list[str]]]:
+    """The headings, and each entry's figures."""
+    names = list(dict.fromkeys(name for entry in entries for name in entry.metrics))
+    rows = [
+        [
+            *(_figure(name, entry.metrics.get(name)) for name in names),
+            "" if entry.seconds is None else f"{entry.seconds:,.1f}",
+        ]
+        for entry in entries
+    ]
+    return [*(METRICS.get(name, name.upper()) for name in names), "seconds"], rows
+
+
+def sound_lengths(quality: "OutcomeQuality") -> "list[LengthScore]":
+    return [
+        at for at in quality.auc_by_length if at.auc is not None and at.prefixes >= FEWEST_PREFIXES
+    ]
+
+
+def alarm_sentences(tested: "AlarmQuality", threshold: float | None) -> list[str]:
+    """`threshold` is the one that the model uses."""
+    aim = tested.aim.replace("MCC over cases", "balance of missed cases and false alarms (MCC)")
+    if threshold is None or threshold >= 1:
+        sentences = [f"The model raises no alarms, since it aims for {aim}."]
+    else:
+        sentences = [f"An alarm is raised from a chance of {threshold:.0%}, chosen for {aim}."]
+    trial = f"On {count(tested.cases, 'test case')} it"
+    if tested.threshold != threshold:
+        trial = (
+            f"For a fair test, a threshold of {tested.threshold:.0%} was chosen on the earlier "
+            f"half of the test cases. On the other {tested.cases:,} it"
+        )
+    results = f"{trial} raised {count(tested.alarms, 'alarm')}"
+    if tested.precision is not None:
+        results += f", {amount(tested.alarms_a_day)} a day: {percent(tested.precision)} were right"
+        if tested.recall is not None:
+            results += f", and they caught {percent(tested.recall)} of the cases that came true"
+    sentences.append(results + ".")
+    if tested.saving_a_case is not None:
+        sentences.append(
+            f"If acting works as well as assumed, that saves {amount(tested.saving_a_case)} a case."
+        )
+    return sentences
+
+
+def _figure(metric: str, value: float | None) -> str:
+    if value is None:
+        return ""
+    if metric == "coverage":
+        return percent(value)
+    return f"{value:,.2f}" if metric in ("mae", "width") else f"{value:.3f}"
