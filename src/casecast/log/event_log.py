@@ -8,6 +8,9 @@ import numpy as np
 import polars as pl
 
 from casecast.log.reading import Reading
+from casecast.log.table import Table
+from casecast.log.values.times import iso_text
+from casecast.log.wording import counted, listed
 
 CASE = "@case"  # String, never null
 ACTIVITY = "@activity"  # String, never null
@@ -21,6 +24,17 @@ DAY = 24 * HOUR
 
 
 @dataclass(frozen=True, eq=False)
+class Written:
+    """A log's cells as they were written, so that a model can read them again in its own way."""
+
+    table: Table
+    rows: np.ndarray  # of the table, for each event
+    events: pl.DataFrame  # what was made of them: for any other events, the table says nothing
+    time_format: str | None  # if the user gave one
+    like: Reading | None  # if it was read as a model's training log was
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class EventLog:
     """Events, one a row, grouped by case.
 
@@ -31,7 +45,20 @@ class EventLog:
 
     events: pl.DataFrame
     reading: Reading
-    notes: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()  # each guess, and all that was left out or replaced
+    written: Written | None = None
+
+    def __repr__(self) -> str:
+        columns: dict[str, list[str]] = {}
+        for name, role in self.reading.roles().items():
+            columns.setdefault(role, []).append(name)
+        for name, kind in self.reading.attributes.items():
+            if name not in (self.reading.lifecycle, self.reading.resource):
+                columns.setdefault(f"{kind} attributes", []).append(name)
+        lines = (f"\n  {role}: {listed(names)}" for role, names in columns.items())
+        size = f"{counted(self.case_count, 'case')} and {counted(len(self), 'event')}"
+        period = ", from {first_time} to {last_time}".format(**self.summary()) if len(self) else ""
+        return f"EventLog of {size}{period}{''.join(lines)}"
 
     def __len__(self) -> int:
         return self.events.height
@@ -72,7 +99,10 @@ class EventLog:
 
     def filter(self, rows: np.ndarray) -> Self:
         """The log of the rows marked true."""
-        return replace(self, events=self.events.filter(rows))
+        events, written = self.events.filter(rows), None
+        if self.written and self.written.events is self.events:
+            written = replace(self.written, rows=self.written.rows[rows], events=events)
+        return replace(self, events=events, written=written)
 
     def cases(self, chosen: np.ndarray) -> Self:
         """The log of the cases marked true."""
@@ -84,7 +114,14 @@ class EventLog:
 
     def summary(self) -> dict[str, Any]:
         """The counts, the first and last time in ISO 8601, and the notes."""
-        ends = np.array([self.times.min(), self.times.max()])
-        first, last = (time.isoformat() for time in self.reading.show_times(ends))
-        counts = {"cases": self.case_count, "events": len(self)}
-        return counts | {"first_time": first, "last_time": last, "notes": list(self.notes)}
+        return {
+            "cases": self.case_count,
+            "events": len(self),
+            "first_time": self._iso_time(int(self.times.argmin())) if len(self) else None,
+            "last_time": self._iso_time(int(self.times.argmax())) if len(self) else None,
+            "notes": list(self.notes),
+        }
+
+    def _iso_time(self, row: int) -> str:
+        offset = self.events[UTC_OFFSET][row] if self.reading.has_offsets else None
+        return iso_text(int(self.times[row]), offset)

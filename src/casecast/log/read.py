@@ -1,49 +1,27 @@
-"""From a file or a table to an event log."""
+"""From files or tables to an event log: afresh, or as a model's training log was read."""
 
-import gzip
-import os
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
+from dataclasses import replace
 
-import polars as pl
+import numpy as np
 
-from casecast.log.event_log import ACTIVITY, CASE, START, TIME, UTC_OFFSET, EventLog
-from casecast.log.reading import Kind, Reading
-from casecast.log.xes import read_xes
+from casecast.errors import InputError, near_matches
+from casecast.log.assemble import assemble, check_not_empty, prepare
+from casecast.log.columns.event_times import zone_of_column
+from casecast.log.event_log import EventLog
+from casecast.log.reading import Reading
+from casecast.log.records import as_columns
+from casecast.log.reread import read_as_trained
+from casecast.log.roles import find_roles
+from casecast.log.sources import Source, read_tables
+from casecast.log.table import Origin, Table, make_table, match_names, stack, tidy_name
+from casecast.log.values.time_formats import pattern_of
+from casecast.log.values.zones import check_zone
+from casecast.log.wording import quoted
 
-Source = Any
+__all__ = ["Source", "read_like", "read_log"]
+
 Names = str | Sequence[str] | None
-
-
-def _table(source: Source) -> pl.DataFrame:
-    if isinstance(source, list | tuple):
-        return pl.concat([_table(one) for one in source], how="diagonal")
-    if not isinstance(source, str | os.PathLike):
-        return pl.DataFrame(source).cast(pl.String)
-    path = Path(source)
-    if ".parquet" in path.suffixes:
-        return pl.read_parquet(path).cast(pl.String)
-    with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as stream:
-        if ".xes" in path.suffixes:
-            return read_xes(stream)
-        data = stream.read()
-    return pl.read_csv(data, separator=";" if b";" in data[:99] else ",", infer_schema=False)
-
-
-def _local(name: str) -> pl.Expr:
-    text = pl.col(name).str.replace_all("/", "-").str.replace("T", " ")
-    return text.str.replace(r"(Z|[+-]\d\d:\d\d)$", "").str.to_datetime(
-        "%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False
-    )
-
-
-def _offset(name: str) -> pl.Expr:
-    return pl.col(name).str.extract(r"([+-]\d\d):00$").cast(pl.Int32).fill_null(0) * 3600
-
-
-def _utc(name: str) -> pl.Expr:
-    return _local(name).cast(pl.Int64) - _offset(name).cast(pl.Int64) * 1_000_000
 
 
 def read_log(
@@ -57,59 +35,72 @@ def read_log(
     time_zone: str | None = None,
     cases: Source | None = None,
 ) -> EventLog:
-    table = _table(source).drop("", ".order", strict=False)
+    """Read a path, a list of paths, or a Polars, pandas or Arrow table.
 
-    def find(given: Names, *usual: str) -> tuple[str, ...]:
-        if given:
-            return (given,) if isinstance(given, str) else tuple(given)
-        return tuple(name for name in usual if name in table.columns)[:1]
-
-    case = find(case, "case:concept:name", "Case ID", "case_id", "case")
-    activity = find(activity, "concept:name", "Activity", "activity")
-    time = find(time, "time:timestamp", "Complete Timestamp", "timestamp", "time", "Timestamp")
-    start_time = find(start_time, "Start Timestamp")
-    kinds: dict[str, Kind] = {}
-    values = []
-    resource = find(None, "org:resource", "Resource", "resource")
-    for name in table.columns:
-        if name in case + activity + time + start_time:
-            continue
-        missing = table[name].null_count()
-        if name not in resource and table[name].cast(float, strict=False).null_count() == missing:
-            kinds[name] = "number"
-            values.append(pl.col(name).cast(float).fill_nan(None))
-        elif table.select(_local(name).null_count()).item() == missing:
-            kinds[name] = "time"
-            values.append(_utc(name).cast(pl.Datetime("us", "UTC")))
-        else:
-            kinds[name] = "text"
-            values.append(pl.col(name))
-    events = (
-        table.select(
-            pl.col(case[0]).alias(CASE),
-            pl.col(activity[0]).alias(ACTIVITY),
-            _utc(time[0]).alias(TIME),
-            pl.min_horizontal(_utc(name) for name in time + start_time).alias(START),
-            _offset(time[0]).alias(UTC_OFFSET),
-            *values,
-        )
-        .sort(TIME, maintain_order=True)
-        .with_row_index("@row")
-        .sort(pl.col("@row").min().over(CASE), maintain_order=True)
-        .drop("@row")
+    Columns that are not named are recognised; several names for one role are joined. `cases` is a
+    table with a row for each case. The log's `notes` say what was guessed, left out or replaced.
+    """
+    if time_format:
+        pattern_of(time_format)
+    if time_zone:
+        check_zone(time_zone)
+    table = _table(source)
+    given = Reading(
+        _columns(table, case),
+        _columns(table, activity),
+        _columns(table, time),
+        _columns(table, start_time),
     )
-    lifecycle = find(None, "lifecycle:transition", "lifecycle")
-    reading = Reading(
-        case,
-        activity,
-        time,
-        start_time,
-        lifecycle=next(iter(lifecycle), None),
-        resource=next(iter(resource), None),
-        attributes=kinds,
+    roles, notes = find_roles(table, given)
+    zone = time_zone or zone_of_column(table.columns[roles.time[0]])
+    return assemble(
+        prepare(table, roles, None if cases is None else _table(cases)),
+        replace(roles, time_zone=zone),
+        trained=False,
+        time_format=time_format,
+        notes=notes,
     )
-    return EventLog(events, reading)
 
 
-def read_like(source: Source, reading: Reading, *, cases: Source | None = None) -> EventLog:
-    return source if isinstance(source, EventLog) else read_log(source)
+def read_like(
+    source: EventLog | Source, reading: Reading, *, cases: Source | None = None
+) -> EventLog:
+    """Read a later export with the training log's names, kinds, formats and zone.
+
+    The result has those of the training log's attributes that the source has, and no others.
+    """
+    case_table = None if cases is None else _table(cases)
+    if not isinstance(source, EventLog):
+        return read_as_trained(_table(source), reading, cases=case_table)
+    if not len(source):
+        raise InputError("The log has no events. Give one that has.")
+    written = source.written if source.written and source.written.events is source.events else None
+    if cases is None and reading in (source.reading, written and written.like):
+        return source
+    if written is None:  # made or changed by hand, so its values are all there is
+        columns = as_columns(source)
+        table = make_table(Origin("the log"), list(columns), list(columns.values()))
+        own = replace(source.reading, sequence=None)
+        return read_as_trained(table.noting(*source.notes), reading, own=own, cases=case_table)
+    table = written.table
+    if len(written.rows) < len(table):
+        table = table.take(np.sort(written.rows))
+    return read_as_trained(
+        table, reading, own=source.reading, cases=case_table, time_format=written.time_format
+    )
+
+
+def _table(source: Source) -> Table:
+    table = stack(read_tables(source))
+    check_not_empty(table)
+    return table
+
+
+def _columns(table: Table, names: Names) -> tuple[str, ...]:
+    wanted = [tidy_name(name) for name in ([names] if isinstance(names, str) else names or ())]
+    found = match_names(wanted, table)
+    for name in wanted:
+        if name not in found:
+            offer = near_matches(name, table.columns)
+            raise InputError(f"There is no column {quoted(name)} in {table.name}. {offer}")
+    return tuple(found[name] for name in wanted)

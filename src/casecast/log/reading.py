@@ -1,11 +1,19 @@
 """How a log was read. It is saved in the model, so that later files are read the same way."""
 
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import date, datetime
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 import polars as pl
+
+from casecast.errors import InputError
+from casecast.log.values.texts import as_text
+from casecast.log.values.time_formats import ISO
+from casecast.log.values.times import is_real, parse_time
+from casecast.log.values.zones import Zone
+from casecast.log.wording import quoted
 
 Kind = Literal["text", "number", "time"]
 
@@ -22,17 +30,40 @@ class Reading:
     resource: str | None = None
     time_zone: str | None = None
     attributes: dict[str, Kind] = field(default_factory=dict)
+    sequence: str | None = None  # orders a case's events that have the same time
+    utc_offset: int | None = None  # in seconds, the usual one of a log with offsets but no zone
+    # The time format or the decimal mark of each column, where its text showed one.
+    formats: dict[str, str] = field(default_factory=dict)
 
     def roles(self) -> dict[str, str]:
         """The role of each source column that has one."""
+        single = {self.lifecycle: "lifecycle", self.resource: "resource", self.sequence: "sequence"}
         joined = ("case", "activity", "time", "start_time")
         roles = {name: role for role in joined for name in getattr(self, role)}
-        named = {self.lifecycle: "lifecycle", self.resource: "resource"}
-        return roles | {name: role for name, role in named.items() if name}
+        return roles | {name: role for name, role in single.items() if name and name not in roles}
 
-    def parse_time(self, time: str | datetime) -> int:
-        time = datetime.fromisoformat(time) if isinstance(time, str) else time
-        return round(time.replace(tzinfo=time.tzinfo or UTC).timestamp() * 1e6)
+    @cached_property
+    def zone(self) -> Zone:
+        return Zone(self.time_zone, self.utc_offset or 0)
+
+    @property
+    def has_offsets(self) -> bool:
+        """Whether the times are true UTC, rather than an unknown place's clock."""
+        return self.time_zone is not None or self.utc_offset is not None
+
+    def parse_time(self, time: str | date | datetime) -> int:
+        """Microseconds in UTC, from ISO 8601 or the log's own format, in the log's zone."""
+        text = as_text(time) or ""
+        clock = self.clock_of(text, self.time[0]) or parse_time(text, "%Y%m%d")
+        if clock is None or not is_real(clock[0]):
+            raise InputError(f'{quoted(text)} is not a time. Write it as "2024-12-31 17:00".')
+        return self.zone.place(*clock)[0]
+
+    def clock_of(self, text: str, column: str) -> tuple[int, int] | None:
+        """One time as it was written, in a column's own format or else in ISO 8601."""
+        return parse_time(text, self.formats.get(column, ISO)) or parse_time(text, ISO)
 
     def show_times(self, times: np.ndarray) -> pl.Series:
-        return pl.Series(times, dtype=pl.Int64).cast(pl.Datetime("us"))
+        """Microseconds as times for users: in the log's zone, in UTC, or naive as the log is."""
+        zone = self.time_zone or ("UTC" if self.has_offsets else None)
+        return pl.Series(times, dtype=pl.Int64).cast(pl.Datetime("us", zone))

@@ -1,0 +1,119 @@
+"""From a table whose roles are known to a log."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from casecast.errors import InputError
+from casecast.log.columns import event_times
+from casecast.log.columns.attributes import AttributeReader, fit_attribute
+from casecast.log.columns.case_table import join_cases
+from casecast.log.columns.formats import proven_by
+from casecast.log.columns.identities import check_case_ids, names_in, without_decoration
+from casecast.log.columns.order import case_codes, event_order, follows_time
+from casecast.log.columns.overlap import first_copies
+from casecast.log.event_log import ACTIVITY, CASE, START, TIME, UTC_OFFSET, EventLog, Written
+from casecast.log.names import names_people
+from casecast.log.reading import Kind, Reading
+from casecast.log.table import Table
+from casecast.log.values.times import NO_TIME
+from casecast.log.wording import quoted
+
+
+def check_not_empty(table: Table) -> None:
+    if not len(table):
+        raise InputError(f"There are no events in {table.name}. Export it again.")
+
+
+def prepare(table: Table, roles: Reading, cases: Table | None) -> Table:
+    """The rows that are events, with their cases' columns beside them."""
+    table = without_decoration(table, roles)
+    check_not_empty(table)
+    if cases is None:
+        return table
+    return join_cases(table, roles.case, names_in(table, roles.case, "case id"), cases)
+
+
+def assemble(
+    table: Table, reading: Reading, *, trained: bool, time_format: str | None, notes: list[str]
+) -> EventLog:
+    """Type and sort the events.
+
+    `reading` is in the table's own names. If it is `trained`, it has the attributes to read, with
+    their kinds and formats; if not, every other column is an attribute, typed by its content.
+    """
+    notes = [*table.notes, *notes]
+    ids = names_in(table, reading.case, "case id")
+    activities = names_in(table, reading.activity, "activity")
+    cases, distinct = case_codes(ids)
+    check_case_ids(table, ids, distinct, notes)
+
+    kinds = reading.attributes if trained else _attributes(table, reading)
+    saved = reading.formats
+    fitted = {name: fit_attribute(table, name, it, saved.get(name)) for name, it in kinds.items()}
+    moments = {
+        columns: event_times.fit_event_times(table, columns, saved.get(columns[0]), time_format)
+        for columns in (reading.time, reading.start_time)
+        if columns
+    }
+    proven = proven_by([*moments.values(), *filter(None, fitted.values())])
+    if time_format:
+        proven = {it for it in proven if "%" not in it} | {time_format.replace("%y", "%Y")[:8]}
+
+    formats, clocks = {}, {}
+    for columns, moment in moments.items():
+        format, clocks[columns] = event_times.read_clocks(table, columns, moment, proven, notes)
+        formats[columns[0]] = format
+    end, start = clocks[reading.time], clocks.get(reading.start_time)
+    reading = event_times.settle_zone(table, reading, end, start, notes)
+    times, starts, offsets = event_times.place_events(table, reading, end, start, notes)
+
+    sequence = None
+    if reading.sequence:
+        sequence = table.columns[reading.sequence].cast(pl.Float64, strict=False).to_numpy()
+        if trained or follows_time(cases, times, sequence):
+            notes.append(f"Events of a case at the same time follow {quoted(reading.sequence)}.")
+        else:
+            fitted[reading.sequence] = fit_attribute(table, reading.sequence, None, None)
+            reading, sequence = replace(reading, sequence=None), None
+
+    events = {
+        CASE: ids,
+        ACTIVITY: activities,
+        TIME: pl.Series(times),
+        START: pl.Series(starts),
+        UTC_OFFSET: pl.Series(offsets.astype(np.int32)),
+    }
+    attributes: dict[str, Kind] = {}
+    reader = AttributeReader(table, proven, reading.zone, notes)
+    for name, column in fitted.items():
+        attributes[name], format, events[name] = reader.read(name, column, trained=trained)
+        formats.setdefault(name, format)
+    reader.finish()
+
+    if len(table.origins) == 1:
+        rows = event_order(cases, times, sequence)
+    else:
+        kept = first_copies(events, table.origin_of_row, end.wall == NO_TIME, notes)
+        rows = kept[
+            event_order(cases[kept], times[kept], None if sequence is None else sequence[kept])
+        ]
+    frame = pl.DataFrame(events).rechunk()
+    if not np.array_equal(rows, np.arange(len(table))):
+        frame = frame[rows]
+    found = {name: format for name, format in formats.items() if format}
+    reading = replace(reading, attributes=attributes, formats=found)
+    written = Written(table, rows, frame, time_format, like=None)
+    return EventLog(frame, reading, tuple(notes), written)
+
+
+def _attributes(table: Table, reading: Reading) -> dict[str, Kind | None]:
+    """Every column without a role of its own. People are names, even where they are numbered."""
+    named = (reading.resource, reading.lifecycle)
+    taken = reading.roles()
+    return {
+        name: "text" if name in named or names_people(name) else None
+        for name in table.columns
+        if name in named or name not in taken
+    }

@@ -1,0 +1,158 @@
+"""When each event ended and began. Every value is read, or the log is refused."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from casecast.errors import InputError
+from casecast.log.columns.formats import TYPED, Fitted, fit_times
+from casecast.log.reading import Reading
+from casecast.log.table import Table
+from casecast.log.values import time_guess
+from casecast.log.values.time_formats import EPOCH, ISO, SERIAL
+from casecast.log.values.times import NO_OFFSET, NO_TIME, Clocks, is_real, join_times, parse_time
+from casecast.log.wording import counted, listed, quoted
+
+_EXPLAINED = {EPOCH: "a count since 1970", SERIAL: "a spreadsheet's count of days"}
+_REMEDY = "Correct it, export the times as 2024-12-31 17:00:00, or give --time-format."
+
+
+def fit_event_times(
+    table: Table, columns: tuple[str, ...], saved: str | None, given: str | None
+) -> Fitted:
+    cells = table.columns[columns[0]]
+    formats = time_guess.DATES + time_guess.AS_NUMBERS
+    if len(columns) > 1:
+        cells = join_times([table.text(name) for name in columns])
+        formats += time_guess.PACKED_CLOCKS
+    if given:
+        return fit_times(cells, table, given, formats=(ISO,))
+    return fit_times(cells, table, saved, formats)
+
+
+def read_clocks(
+    table: Table, columns: tuple[str, ...], fitted: Fitted, proven: set[str], notes: list[str]
+) -> tuple[str | None, Clocks]:
+    """The format and the times of the end or of the start."""
+    label = listed(columns, " and ")
+    if not fitted.complete:
+        raise _unreadable(table, label, fitted)
+    format = fitted.choose(proven)
+    if format is None:
+        row = int(fitted.cells.is_not_null().arg_max() or 0)
+        choices = " or ".join(f"--time-format '{it}'" for it in fitted.options)
+        raise InputError(
+            f"The dates in {label} fit more than one order of day and month, such as "
+            f"{quoted(fitted.cells[row])} in {table.place(row)}. "
+            + (
+                "Write them as 2024-12-31, or as in training."
+                if fitted.saved
+                else f"Give {choices}."
+            )
+        )
+    if format not in (TYPED, fitted.saved or ISO):
+        notes.append(f"Read the times in {label} as {_EXPLAINED.get(format, format)}.")
+    if fitted.missing:
+        notes.append(f'Read {counted(fitted.missing, "word")} such as "NULL" in {label} as blank.')
+    return format or None, real_clocks(fitted.options[format], label, notes)
+
+
+def _unreadable(table: Table, label: str, fitted: Fitted) -> InputError:
+    row = int(fitted.unread[0])
+    text, format = fitted.cells[row], next(iter(fitted.options), None)
+    example = f"{quoted(text)} in {table.place(row)}"
+    if format and format[:2] in ("%d", "%m") and format[3:5] in ("%d", "%m"):
+        swapped = format[3:5] + format[2] + format[:2] + format[5:]
+        if parse_time(text, swapped):
+            return InputError(
+                f"The dates in {label} mix day first and month first: "
+                f"{len(fitted.unread):,} of them, such as {example}, do not fit {format}. "
+                "Export them again in one order."
+            )
+    return InputError(
+        f"Cannot read {counted(len(fitted.unread), 'time')} in {label}"
+        f"{f' as {_EXPLAINED.get(format, format)}' if format else ''}, such as {example}. {_REMEDY}"
+    )
+
+
+def real_clocks(clocks: Clocks, label: str, notes: list[str]) -> Clocks:
+    placeholder = (clocks.wall != NO_TIME) & ~is_real(clocks.wall)
+    if not placeholder.any():
+        return clocks
+    dates = counted(int(placeholder.sum()), "date")
+    notes.append(f"Read {dates} such as 1900-01-01 or 9999-12-31 in {label} as missing.")
+    return Clocks(
+        np.where(placeholder, NO_TIME, clocks.wall), np.where(placeholder, NO_OFFSET, clocks.offset)
+    )
+
+
+def settle_zone(
+    table: Table, reading: Reading, end: Clocks, start: Clocks | None, notes: list[str]
+) -> Reading:
+    """Say where the times without an offset are."""
+    columns = [end] if start is None else [end, start]
+    if reading.time_zone:
+        if unclear := sum(map(reading.zone.count_unclear, columns)):
+            notes.append(
+                f"A change of the clocks repeats or skips the hour of {counted(unclear, 'time')}: "
+                "read with the offset from before the change."
+            )
+        return reading
+    naive = [(it.wall != NO_TIME) & (it.offset == NO_OFFSET) for it in columns]
+    offsets = np.concatenate([it.offset[it.offset != NO_OFFSET] for it in columns])
+    count = sum(int(rows.sum()) for rows in naive)
+    if len(offsets) and count:
+        row = int(np.logical_or.reduce(naive).argmax())
+        raise InputError(
+            f"Some times have an offset from UTC, but {count:,} have none, as in "
+            f"{table.place(row)}. Say where those are with --time-zone, such as Europe/Berlin."
+        )
+    if reading.utc_offset and count:
+        notes.append(
+            f"The times have no offset: took UTC{reading.utc_offset / 3600:+g}, as is usual in "
+            "the training log."
+        )
+    if len(offsets) and reading.utc_offset is None:
+        lowest = int(offsets.min())
+        return replace(reading, utc_offset=lowest + int(np.bincount(offsets - lowest).argmax()))
+    return reading
+
+
+def zone_of_column(cells: pl.Series) -> str | None:
+    """The named zone of a typed column."""
+    zone = getattr(cells.dtype, "time_zone", None)
+    return None if zone == "UTC" else zone
+
+
+def place_events(
+    table: Table, reading: Reading, end: Clocks, start: Clocks | None, notes: list[str]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each event's time, start and local offset."""
+    times, offsets = reading.zone.place_all(end)
+    starts, start_offsets = (times, offsets) if start is None else reading.zone.place_all(start)
+    no_end, no_start = times == NO_TIME, starts == NO_TIME
+    if (blank := no_end & no_start).any():
+        raise InputError(
+            f"There is no time in {listed(reading.time + reading.start_time, ' or ')} for "
+            f"{counted(int(blank.sum()), 'event')}, first in {table.place(int(blank.argmax()))}. "
+            "Fill it in, or remove those events."
+        )
+    if start is None:
+        return times, times, offsets
+    backwards = ~no_end & (starts > times)
+    if 2 * backwards.sum() > max(len(times), 10):
+        raise InputError(
+            f"Most events start in {listed(reading.start_time)} after they end in "
+            f"{listed(reading.time)}, first in {table.place(int(backwards.argmax()))}. "
+            "Name the right columns with --start-time and --time."
+        )
+    for rows, what in (
+        (no_end, "Took the start as the time of {} without an end."),
+        (no_start, "Took the end as the start of {} without one."),
+        (backwards, "Moved the start of {} back to the end, which was earlier."),
+    ):
+        if rows.any():
+            notes.append(what.format(counted(int(rows.sum()), "event")))
+    times, offsets = np.where(no_end, starts, times), np.where(no_end, start_offsets, offsets)
+    return times, np.where(no_start, times, np.minimum(starts, times)), offsets

@@ -1,0 +1,74 @@
+"""Each event's case id and activity, and the rows that are no events."""
+
+import numpy as np
+import polars as pl
+
+from casecast.errors import InputError
+from casecast.log.reading import Reading
+from casecast.log.table import Table, folded
+from casecast.log.values.texts import MISSING_TEXT, join_names, name_of, respell
+from casecast.log.wording import counted, listed, quoted
+
+_ROUNDED_ID = r"^[0-9](?:[.,][0-9]+)?E\+[0-9]{2}$"
+_FOOTER_ROWS = 10
+
+
+def without_decoration(table: Table, roles: Reading) -> Table:
+    """Leave out repeats of the header, and totals or remarks below the last event."""
+    when = [table.columns[name] for name in roles.time + roles.start_time]
+    what = table.columns[roles.activity[0]]
+    if not all(origin.has_header for origin in table.origins):
+        return table
+    extra = np.zeros(len(table), bool)
+    if when[0].dtype == what.dtype == pl.String:
+        suspects = (when[0].str.len_chars() <= len(roles.time[0]) + 2) & (what == roles.activity[0])
+        for row in suspects.arg_true():
+            extra[row] = folded(when[0][row]) == folded(roles.time[0])
+    if extra.any():
+        table = table.noting(f"Left out {counted(int(extra.sum()), 'repeat')} of the header.")
+    if what.has_nulls():
+        bare = np.logical_and.reduce([cells.is_null().to_numpy() for cells in (what, *when)])
+        for last in np.flatnonzero(np.diff(table.origin_of_row, append=-1)).tolist():
+            first = last + 1
+            while first > max(0, last + 1 - _FOOTER_ROWS) and bare[first - 1]:
+                first -= 1
+            if first <= last:
+                extra[first : last + 1] = True
+                rows = counted(last + 1 - first, "row")
+                table = table.noting(
+                    f"Left out {rows} with no activity or time, from {table.place(first)} on."
+                )
+    return table.take(np.flatnonzero(~extra)) if extra.any() else table
+
+
+def names_in(table: Table, columns: tuple[str, ...], what: str) -> pl.Series:
+    """The case ids or the activities. None may be blank."""
+    if len(columns) == 1:
+        names = respell(table.text(columns[0]), name_of)
+    else:
+        parts = pl.DataFrame({str(at): table.text(name) for at, name in enumerate(columns)})
+        distinct = parts.unique()
+        joined = pl.Series("name", map(join_names, distinct.rows()), dtype=pl.String)
+        names = parts.join(
+            distinct.with_columns(joined), parts.columns, nulls_equal=True, maintain_order="left"
+        )["name"]
+    if names.has_nulls():
+        raise InputError(
+            f"The {what} in {listed(columns)} is blank for {counted(names.null_count(), 'event')}, "
+            f"first in {table.place(names.is_null().arg_true()[0])}. "
+            "Fill it in, or remove those events."
+        )
+    return names
+
+
+def check_case_ids(table: Table, ids: pl.Series, distinct: pl.Series, notes: list[str]) -> None:
+    rounded = distinct.filter(distinct.str.contains(_ROUNDED_ID))
+    if len(rounded):
+        raise InputError(
+            f"A spreadsheet has rounded case ids, such as {quoted(rounded[0])} in "
+            f"{table.place(ids.index_of(rounded[0]) or 0)}, so cases would merge. "
+            "Export again, with the ids as text."
+        )
+    for word in distinct.filter(distinct.is_in(list(MISSING_TEXT))):
+        events = counted(int((ids == word).sum()), "event")
+        notes.append(f"Took {quoted(word)} as the id of one case, with {events}.")

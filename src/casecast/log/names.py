@@ -1,0 +1,107 @@
+"""What XES, Disco, Celonis, Apromore, bupaR, ServiceNow, SAP and others call their columns."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+
+# For each role, groups of names from the surest to the least sure, spelt as `key_of` gives them.
+_NAMES = {
+    "case": (
+        "caseconceptname",
+        "caseid casekey caseidentifier casenumber caseno casenr idcase",
+        "case traceid trace processinstanceid processinstance procinstid fallid fallnummer fall"
+        " vorgang vorgangsnummer zaak zaaknummer zaakid caso idcaso cas idcas dossier",
+        "documentkey incnumber objectid ticket ticketid ticketnumber incidentid incidentnumber",
+    ),
+    "activity": (
+        "conceptname eventconceptname",
+        "activity activityname activityen activitylabel eventactivity",
+        "activityde aktivitat aktivitaet activiteit activite actividad atividade attivita"
+        " activitycode activityid activitytype actname eventname taskname",
+        "event task step stepname processstep action operation incidentstate mivalue tcode"
+        " transactioncode eventtype tatigkeit schritt ereignis stap etape evento",
+        "status state stage newvalue newstatus newstate tostatus tostate",
+    ),
+    "time": (
+        "timetimestamp eventtimetimestamp",
+        "timestamp eventtime eventtimestamp eventdatetime eventdate activitytime activitydate"
+        " activitytimestamp sysupdatedat zeitstempel zeitpunkt tijdstip horodatage udate",
+        "time date datetime ts when datum zeit tijd fecha syscreatedon sysupdatedon cpudt erdat",
+    ),
+    "end": (
+        "completetimestamp endtimestamp completiontimestamp timecomplete timeend",
+        "end endtime enddate enddatetime complete completetime completedate completiontime"
+        " completiondate completed completedat finish finishtime finished finishedat endedat miend"
+        " eventend eventendtime activityend ende endzeit enddatum eind eindtijd einddatum fin",
+    ),
+    "start": (
+        "starttimestamp timestart timestarttimestamp",
+        "start starttime startdate startdatetime started startedat begin begintime begindate"
+        " mistart eventstart eventstarttime activitystart beginn startzeit startdatum starttijd"
+        " debut inicio",
+    ),
+    "lifecycle": ("lifecycletransition eventlifecycletransition", "lifecycle lifecycleid"),
+    "resource": (
+        "orgresource eventorgresource",
+        "resource resourceid resourcename ressource",
+        "user username userid originator performer sysupdatedby usnam ernam benutzer bearbeiter"
+        " medewerker gebruiker utilisateur usuario recurso",
+        "agent employee employeeid operator worker workerid actor assignee performedby changedby"
+        " syscreatedby",
+    ),
+    "sequence": (
+        "sorting sortingcolumn .order sortorder sortkey sequence sequencenumber sequenceno seq"
+        " seqno seqnr eventorder eventindex eventnr positioninsequence sysmodcount"
+        " recordcheckpoint",
+    ),
+}
+_RANKS = {
+    role: {name: rank for rank, names in enumerate(groups) for name in names.split()}
+    for role, groups in _NAMES.items()
+}
+
+# Parts of names that say less: they only choose among columns whose content fits.
+IDENTIFIER = re.compile(r"(id|key|no|nr|num|number|nummer|numero|ref|reference)$|^id|case")
+NOT_A_CASE = re.compile(r"activity|event|resource|user|status|state|step|task|row|employee")
+ACTIVITY_WORDS = re.compile(r"activit|aktivit|event|task|step|action|status|state|stage")
+PERSON_WORDS = re.compile(r"resource|user|agent|employee|worker|owner|assign|staff|by$|^who$")
+START_WORDS = re.compile(r"start(ed)?|beginn?|from")
+END_WORDS = re.compile(r"end(ed|e)?|completed?|completion|finish(ed)?|stop|until|to$")
+DATE_WORDS = re.compile(r"date|datum|fecha|day|dat$|dt$")
+CLOCK_WORDS = re.compile(r"timeofday|time|uhrzeit|zeit|tijd|heure|hora|zet$|tim$|tm$")
+TRANSITIONS = frozenset(
+    "schedule assign reassign start suspend resume complete withdraw autoskip manualskip "  # noqa: SIM905
+    "ate_abort pi_abort abort_activity abort_case unknown".split()
+)
+
+
+@lru_cache(maxsize=4096)
+def key_of(name: str) -> str:
+    """ "Case ID (Sequence ID)" and "_CASE_ID" are both "caseid"."""
+    if name == ".order":  # bupaR's; a plain "order" is more often a case
+        return name
+    bare = re.sub(r"(?<=.)\([^()]*\)$", "", name[:200])
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", bare).casefold())
+
+
+def rank_of(name: str, role: str) -> int | None:
+    """0 for the surest names of a role, None for a name that is not known for it."""
+    return _RANKS[role].get(key_of(name))
+
+
+def best_named(names: Iterable[str], role: str) -> list[str]:
+    """Those of the names that are the surest for a role."""
+    ranks = {name: rank for name in names if (rank := rank_of(name, role)) is not None}
+    return [name for name, rank in ranks.items() if rank == min(ranks.values())]
+
+
+def names_people(name: str) -> bool:
+    return name.startswith("org:") or bool(re.search("(resource|userid|_actor)$", name.casefold()))
+
+
+def roles_named(names: Iterable[str]) -> int:
+    """How many of a case, an activity and a time the names are known for."""
+    keys = {key_of(name) for name in names}
+    groups = ("case",), ("activity",), ("time", "end", "start")
+    return sum(any(keys & _RANKS[role].keys() for role in group) for group in groups)

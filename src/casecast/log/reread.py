@@ -1,0 +1,112 @@
+"""A later export, read as the training log was."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from casecast.errors import InputError
+from casecast.log.assemble import assemble, prepare
+from casecast.log.columns.attributes import TYPES
+from casecast.log.columns.event_times import zone_of_column
+from casecast.log.event_log import ACTIVITY, CASE, START, TIME, UTC_OFFSET, EventLog
+from casecast.log.reading import Reading
+from casecast.log.roles import find_roles
+from casecast.log.table import Table, match_names
+from casecast.log.wording import listed
+
+_JOINED = ("case", "activity", "time", "start_time")
+
+
+def read_as_trained(
+    table: Table,
+    trained: Reading,
+    *,
+    own: Reading | None = None,
+    cases: Table | None = None,
+    time_format: str | None = None,
+) -> EventLog:
+    """`own` is how the table has been read already, if it has."""
+    roles, notes = _roles(table, trained, own)
+    table = prepare(table, roles, cases)
+
+    sources = match_names([*trained.roles(), *trained.attributes], table)
+    for name, found in (trained.resource, roles.resource), (trained.lifecycle, roles.lifecycle):
+        if name and found and name not in sources and found not in sources.values():
+            sources[name] = found
+    formats = {sources[name]: it for name, it in trained.formats.items() if name in sources}
+    for ours, theirs in (trained.time, roles.time), (trained.start_time, roles.start_time):
+        if ours and theirs and ours[0] in trained.formats:
+            formats[theirs[0]] = trained.formats[ours[0]]
+    zone = (own and own.time_zone) or trained.time_zone
+    reading = replace(
+        roles,
+        attributes={
+            sources[name]: it for name, it in trained.attributes.items() if name in sources
+        },
+        formats=formats,
+        time_zone=zone or zone_of_column(table.columns[roles.time[0]]),
+        utc_offset=trained.utc_offset,
+    )
+    log = assemble(table, reading, trained=True, time_format=time_format, notes=notes)
+
+    columns = {name: log.events[name] for name in (CASE, ACTIVITY, TIME, START, UTC_OFFSET)}
+    absent = []
+    for name, kind in trained.attributes.items():
+        if name in sources:
+            columns[name] = log.events[sources[name]]
+        elif not any(origin.has_header for origin in table.origins):
+            columns[name] = pl.Series(dtype=TYPES[kind]).clear(len(log))
+            absent.append(name)
+    events = pl.DataFrame(columns)
+    result = replace(
+        trained,
+        attributes={name: kind for name, kind in trained.attributes.items() if name in columns},
+        time_zone=log.reading.time_zone,
+        utc_offset=log.reading.utc_offset,
+    )
+    unseen = (f"No event has {listed(absent)}: read as missing.",) if absent else ()
+    written = log.written and replace(log.written, events=events, like=trained)
+    return EventLog(events, result, log.notes + unseen, written)
+
+
+def _roles(table: Table, trained: Reading, own: Reading | None) -> tuple[Reading, list[str]]:
+    """The training log's roles in the table's own names. What it lacks is recognised afresh."""
+    names = match_names([*trained.roles(), *trained.attributes], table)
+    own_names = match_names(own.roles(), table) if own else {}
+    joined = {}
+    for role in _JOINED:
+        joined[role] = _all_of(getattr(trained, role), names)
+        if own and not joined[role] and getattr(trained, role):
+            joined[role] = _all_of(getattr(own, role), own_names)
+    roles = Reading(
+        joined["case"],
+        joined["activity"],
+        joined["time"],
+        joined["start_time"],
+        lifecycle=names.get(trained.lifecycle or ""),
+        resource=names.get(trained.resource or ""),
+        sequence=names.get(trained.sequence or ""),
+    )
+    notes: list[str] = []
+    renamed = [role for role in _JOINED if getattr(trained, role) and not joined[role]]
+    if renamed or len(roles.roles()) < len(trained.roles()) or own_names.keys() - names.values():
+        roles, _ = find_roles(table, roles, spoken_for=set(names.values()), single_events=True)
+    if not trained.start_time:
+        roles = replace(roles, start_time=())
+    for role in _JOINED:
+        ours, theirs = getattr(trained, role), getattr(roles, role)
+        if _all_of(ours, names) == theirs and (theirs or not ours):
+            continue
+        lacking = f"{table.name} lacks {listed(name for name in ours if name not in names)}"
+        what = role.replace("_", " ")
+        if not theirs and not any(origin.has_header for origin in table.origins):
+            notes.append(f"{lacking}: each event starts when it ends.")
+        elif not theirs or (len(theirs) < len(ours) and role in ("case", "activity")):
+            raise InputError(f"{lacking}, which gave the {what} in training. Add it to the export.")
+        else:
+            notes.append(f"{lacking}: took {listed(theirs, ' and ')} as the {what}.")
+    return roles, notes
+
+
+def _all_of(columns: tuple[str, ...], names: dict[str, str]) -> tuple[str, ...]:
+    return tuple(names[name] for name in columns) if names.keys() >= set(columns) else ()

@@ -1,0 +1,44 @@
+"""What the cells of a column say about its role."""
+
+import re
+from collections.abc import Sequence
+
+import polars as pl
+
+from casecast.errors import InputError
+from casecast.log.table import Table, texts_of
+from casecast.log.wording import listed
+
+
+def sample(table: Table, name: str) -> list[str]:
+    present = table.columns[name].drop_nulls()
+    return texts_of(present.gather_every(max(1, len(present) // 12))).to_list()
+
+
+def mostly(texts: Sequence[str], pattern: re.Pattern[str]) -> bool:
+    return 2 * sum(bool(pattern.fullmatch(text[:100])) for text in texts) > len(texts)
+
+
+def changes(cases: pl.Series, cells: pl.Series) -> int | None:
+    """How many more values than one the cases have. None if no case has two cells to compare."""
+    pairs = pl.DataFrame({"case": cases, "cell": cells}).drop_nulls()
+    with_value = pairs["case"].n_unique()
+    return None if with_value == pairs.height else pairs.n_unique() - with_value
+
+
+def only(table: Table, names: Sequence[str], what: str, option: str) -> str | None:
+    """The one candidate, if any. Copies of a column count as one."""
+    if any(not table.columns[name].equals(table.columns[names[0]]) for name in names[1:]):
+        raise InputError(
+            f"In {table.name}, {listed(names, ' or ')} could be {what}. Choose with {option}."
+        )
+    return names[0] if names else None
+
+
+def not_found(table: Table, missing: dict[str, str]) -> InputError:
+    """`missing` has the option for each role."""
+    return InputError(
+        f"Found no column for the {' or the '.join(missing)} in {table.name}, "
+        f"which has {listed(table.columns) or 'none'}. "
+        f"Name it with {' and '.join(missing.values())}, or add it to the export."
+    )

@@ -1,0 +1,91 @@
+"""From paths and tables in memory to one table. A file is known by its content, not its name."""
+
+import gzip
+import io
+import os
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from casecast.errors import InputError
+from casecast.log import limits
+from casecast.log.sources.delimited import read_delimited
+from casecast.log.sources.frames import read_frame, read_parquet
+from casecast.log.sources.json_events import read_json
+from casecast.log.sources.refusals import object_centric, refuse_foreign
+from casecast.log.sources.unpacking import Unpacking, members_of
+from casecast.log.sources.workbook import is_workbook, read_workbook
+from casecast.log.sources.xes import read_xes
+from casecast.log.table import Table
+
+# A path, a table (Polars, pandas or Arrow), or a list of them.
+Source = Any
+
+_HEAD = 4096
+
+
+def read_tables(source: Source) -> list[Table]:
+    """A table for each file."""
+    sources = list(source) if isinstance(source, list | tuple) else [source]
+    if not sources:
+        raise InputError("No log was given. Give at least one file.")
+    tables = []
+    for one in sources:
+        is_path = isinstance(one, str | os.PathLike)
+        try:
+            tables += _read_path(Path(one)) if is_path else [read_frame(one)]
+        except InputError as error:
+            raise InputError(f"Cannot read {one if is_path else 'the table'}. {error}") from None
+    return tables
+
+
+def _read_path(path: Path) -> list[Table]:
+    try:
+        with path.expanduser().open("rb") as file:
+            # A pipe cannot say how much of it has been read.
+            stream: Any = file if file.seekable() else io.BufferedReader(io.BytesIO(file.read()))
+            tables = list(_read_stream(stream, path.name, Unpacking(stream), depth=0))
+    except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError) as error:
+        raise InputError(
+            f"The archive is damaged or cut short ({error}). Download or export it again."
+        ) from None
+    except IsADirectoryError:
+        raise InputError("It is a folder. Name the files in it.") from None
+    except OSError as error:
+        raise InputError(f"{error.strerror or error}. Check the path.") from None
+    if any(name.startswith("ocel:") for table in tables for name in table.columns):
+        raise object_centric()
+    return tables
+
+
+def _read_stream(
+    stream: io.BufferedReader, name: str, unpacking: Unpacking, depth: int
+) -> Iterator[Table]:
+    head = stream.peek(_HEAD)[:_HEAD]
+    if head.startswith((b"\x1f\x8b", b"PK\x03\x04")) and depth >= limits.ARCHIVE_DEPTH:
+        raise InputError(f"Its archives are more than {depth} deep, the limit. Unpack it first.")
+    if head.startswith(b"\x1f\x8b"):
+        unpacked = unpacking.watch(gzip.GzipFile(fileobj=stream))
+        yield from _read_stream(unpacked, name, unpacking, depth + 1)
+    elif head.startswith(b"PK\x03\x04"):
+        data = stream.read()
+        if is_workbook(data):
+            yield read_workbook(data, name, unpacking)
+            return
+        for member, unpacked in members_of(data, unpacking):
+            yield from _read_stream(unpacked, f"{member} in {name}", unpacking, depth + 1)
+    elif head.startswith(b"PAR1"):
+        yield read_parquet(stream.read(), name)
+    else:
+        refuse_foreign(head, stream)
+        # Without its marks and its zeros, the ASCII in any of the encodings is plain to see.
+        opening = head.translate(None, b"\0\xef\xbb\xbf\xfe\xff").lstrip()
+        if re.match(rb"<[?!A-Za-z]", opening):
+            yield read_xes(stream, name)
+        elif re.match(rb'\[?\s*\{\s*["}]|\[\s*[\[\]]', opening):
+            yield read_json(stream.read(), name)
+        else:
+            yield read_delimited(stream.read(), name)

@@ -1,0 +1,120 @@
+"""CSV and its kin."""
+
+import csv
+import io
+from collections.abc import Iterator
+from itertools import islice
+
+import polars as pl
+from charset_normalizer import from_bytes
+
+from casecast.errors import InputError
+from casecast.log import limits
+from casecast.log.sources.header import ROWS_SEARCHED, Header, find_header, no_header, title_notes
+from casecast.log.table import Origin, Table, make_table
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_SEPARATORS = ",;\t|"
+_BATCH = 20_000
+
+
+def decode(data: bytes) -> tuple[str, str]:
+    """The text, and the name of its encoding."""
+    best = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False).best()
+    if best is None:
+        raise InputError("It is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    return str(best), best.encoding
+
+
+def read_delimited(data: bytes, name: str) -> Table:
+    text, encoding = decode(data)
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    opening = text[: 8 * limits.FIELD_BYTES]
+    separator, header, names, lines = _dialect(opening)
+    body = text.split("\n", lines)[lines:] or [""]
+    del text
+    limits.check_shape(body[0].count("\n"), len(names), len(data))
+    columns = _split_regular(body[0], separator, len(names))
+    if columns is None:
+        columns = _split_irregular(body[0], separator, len(names), lines)
+    notes = title_notes(header, name)
+    if encoding == "cp1252":
+        notes.append(f"Read {name} as Windows-1252.")
+    origin = Origin(name, decimal_mark=None if separator == ";" else ".")
+    return make_table(origin, names, columns, first_number=header.position + 2, notes=notes)
+
+
+def _dialect(opening: str) -> tuple[str, Header, list[str], int]:
+    """The separator that gives the best header; the header, its names and its last line."""
+    found = []
+    for separator in filter(opening.__contains__, _SEPARATORS):
+        reader = csv.reader(_lines(opening), delimiter=separator, skipinitialspace=True)
+        rows, ends = [], []
+        try:
+            for row in islice(reader, ROWS_SEARCHED):
+                rows.append(row)
+                ends.append(reader.line_num)
+        except csv.Error:
+            pass  # a field past the limit: under this separator, the rows before it must do
+        if header := find_header(rows):
+            found.append((separator, header, rows[header.position], ends[header.position]))
+    if not found:
+        too_long = any(len(line) > limits.FIELD_BYTES for line in _lines(opening))
+        raise limits.long_field("near its start") if too_long else no_header()
+    return max(found, key=lambda candidate: candidate[1][:4])
+
+
+def _lines(text: str) -> Iterator[str]:
+    start = 0
+    while end := text.find("\n", start) + 1:
+        yield text[start:end]
+        start = end
+    if start < len(text):
+        yield text[start:]
+
+
+def _split_regular(body: str, separator: str, width: int) -> list[pl.Series] | None:
+    """Polars is fast, but is only trusted where quotes enclose whole fields and no row is long."""
+    if '"' in body:
+        field = f'(?:"(?:[^"]|"")*"|[^"{separator}\n]*)'
+        if not pl.Series([body]).str.contains(f"^{field}(?:[{separator}\n]{field})*$").item():
+            return None
+    header = separator.join(f"c{position}" for position in range(width))
+    try:
+        data = io.BytesIO(f"{header}\n{body}".encode())
+        table = pl.read_csv(data, separator=separator, infer_schema=False)
+    except pl.exceptions.PolarsError:
+        return None
+    return table.rechunk().get_columns()
+
+
+def _split_irregular(body: str, separator: str, width: int, lines_before: int) -> list[pl.Series]:
+    reader = csv.reader(_lines(body), delimiter=separator, skipinitialspace=True, strict=True)
+    line = lines_before + 1
+
+    def rows() -> Iterator[list[str]]:
+        nonlocal line
+        for row in reader:
+            if any(cell.strip() for cell in row[width:]):
+                raise InputError(
+                    f"Line {line} has {len(row)} fields, but the header has {width}. "
+                    f"Put quotes around any value that holds {separator!r}."
+                )
+            line = lines_before + reader.line_num + 1
+            yield row[:width] + [""] * (width - len(row))
+
+    columns = [pl.Series(dtype=pl.String) for _ in range(width)]
+    try:
+        remaining = rows()
+        while batch := list(islice(remaining, _BATCH)):
+            for column, cells in zip(columns, zip(*batch, strict=True), strict=True):
+                column.append(pl.Series(cells, dtype=pl.String))
+    except csv.Error as error:
+        if "field limit" in str(error):
+            raise limits.long_field(f"on line {line}") from None
+        raise InputError(
+            f"A quote on line {line} is not closed where its field ends. "
+            'Close it, and write "" for a quote inside a field.'
+        ) from None
+    return [column.rechunk() for column in columns]

@@ -1,0 +1,73 @@
+"""JSON Lines, or one JSON list of events."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from casecast.errors import InputError
+from casecast.log import limits
+from casecast.log.sources.delimited import decode
+from casecast.log.sources.refusals import object_centric
+from casecast.log.sources.sparse import SparseRows
+from casecast.log.table import Origin, Table, make_table
+from casecast.log.values.texts import as_text
+from casecast.log.wording import counted
+
+_BETWEEN = re.compile(r"[\s,]*")
+_DECODER = json.JSONDecoder(parse_int=str)
+
+
+def read_json(data: bytes, name: str) -> Table:
+    rows, lists = SparseRows(), 0
+    try:
+        for event in _events(decode(data)[0].strip()):
+            if not isinstance(event, dict):
+                raise InputError(
+                    f"Item {len(rows) + 1} is no JSON object. Give one for each event."
+                )
+            if "objectTypes" in event or "ocel:events" in event:
+                raise object_centric()
+            row: dict[str, str | None] = {}
+            lists += _flatten(event, "", row, depth=1)
+            rows.pending.append(row)
+            if len(rows.pending) >= 20_000:
+                rows.flush(len(data))
+        columns = rows.finish(len(data))
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"Its JSON is broken or cut short on line {error.lineno} ({error.msg}). "
+            "Export it again."
+        ) from None
+    except RecursionError:
+        raise limits.too_deep(f"in event {len(rows) + 1}") from None
+    except UnicodeEncodeError:
+        raise InputError("It holds half of a Unicode character. Export it again.") from None
+    notes = [f"Left out {counted(lists, 'list')} in the events of {name}."] if lists else []
+    origin = Origin(name, "event", has_header=False)
+    return make_table(origin, list(columns), list(columns.values()), notes=notes)
+
+
+def _events(text: str) -> Iterator[Any]:
+    is_list = text.startswith("[")
+    if is_list and not text.endswith("]"):
+        raise json.JSONDecodeError("the list is not closed", text, len(text))
+    position, end = int(is_list), len(text) - is_list
+    while (position := _BETWEEN.match(text, position).end()) < end:  # type: ignore[union-attr]
+        event, position = _DECODER.raw_decode(text, position)
+        yield event
+
+
+def _flatten(event: dict[str, Any], prefix: str, row: dict[str, str | None], depth: int) -> int:
+    """Put {"a": {"b": 1}} into the row as "a.b", and count the lists, which have no column."""
+    if depth > limits.NESTING:
+        raise RecursionError
+    lists = 0
+    for key, value in event.items():
+        if isinstance(value, dict):
+            lists += _flatten(value, f"{prefix}{key}.", row, depth + 1)
+        elif isinstance(value, list):
+            lists += 1
+        else:
+            row[prefix + key] = value if isinstance(value, str) else as_text(value)
+    return lists

@@ -1,0 +1,45 @@
+"""Rows that each name their own fields, gathered into columns a batch at a time."""
+
+import polars as pl
+
+from casecast.log import limits
+
+
+class SparseRows:
+    """Append a row to `pending`, and `flush` now and then: Python's objects are large."""
+
+    def __init__(self) -> None:
+        self.pending: list[dict[str, str | None]] = []
+        self.columns: dict[str, pl.Series] = {}
+        self.flushed = 0
+
+    def __len__(self) -> int:
+        return self.flushed + len(self.pending)
+
+    def flush(self, size: int, keep: int = 0) -> None:
+        """Turn all but the last `keep` rows into columns. `size` is the bytes read so far."""
+        count = len(self.pending) - keep
+        rows = self.pending[:count]
+        del self.pending[:count]
+        cells: dict[str, list[str | None]] = {}
+        # Rows with the same keys are many, so the keys are gathered from the distinct sets.
+        names = dict.fromkeys(name for keys in dict.fromkeys(map(tuple, rows)) for name in keys)
+        limits.check_shape(self.flushed + count, len(names.keys() | self.columns.keys()), size)
+        for name in names:
+            cells[name] = [None] * count
+        for position, row in enumerate(rows):
+            for name, value in row.items():
+                cells[name][position] = value
+        for name, values in cells.items():
+            self._padded(name).append(pl.Series(values, dtype=pl.String))
+        self.flushed += count
+
+    def finish(self, size: int) -> dict[str, pl.Series]:
+        self.flush(size)
+        return {name: self._padded(name).rechunk(in_place=True) for name in self.columns}
+
+    def _padded(self, name: str) -> pl.Series:
+        column = self.columns.setdefault(name, pl.Series(dtype=pl.String))
+        if len(column) < self.flushed:
+            column.append(column.clear(self.flushed - len(column)))
+        return column

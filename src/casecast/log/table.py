@@ -1,0 +1,218 @@
+"""A source as named columns, before any of them has a role or a type."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from casecast.log import limits
+from casecast.log.values.texts import SPACES, as_text
+from casecast.log.wording import counted, listed, quoted
+
+_RESERVED = ("@case", "@activity", "@time", "@start", "@utc_offset")
+_UNNAMED = re.compile(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """One of the files behind a table."""
+
+    name: str
+    unit: str = "row"  # what a message calls its rows
+    has_header: bool = True  # without one, a column that nothing fills leaves no trace
+    decimal_mark: str | None = "."  # how to read "1.234" where nothing else tells
+
+
+@dataclass(frozen=True)
+class Table:
+    """Text is stripped and a blank is null. A typed source may have numbers and times too."""
+
+    columns: dict[str, pl.Series]
+    origins: tuple[Origin, ...]
+    origin_of_row: np.ndarray
+    number_of_row: np.ndarray  # as the user would count it in its file
+    notes: tuple[str, ...] = ()
+    of_case: frozenset[str] = field(default_factory=frozenset)  # from a trace or the case table
+
+    def __len__(self) -> int:
+        return len(self.number_of_row)
+
+    @property
+    def name(self) -> str:
+        return ", ".join(origin.name for origin in self.origins[:3]) + " ..." * (
+            len(self.origins) > 3
+        )
+
+    def place(self, row: int) -> str:
+        origin = self.origins[self.origin_of_row[row]]
+        return f"{origin.unit} {self.number_of_row[row]} of {origin.name}"
+
+    def text(self, name: str) -> pl.Series:
+        return texts_of(self.columns[name])
+
+    def take(self, rows: np.ndarray) -> Self:
+        return replace(
+            self,
+            columns={name: cells.gather(rows) for name, cells in self.columns.items()},
+            origin_of_row=self.origin_of_row[rows],
+            number_of_row=self.number_of_row[rows],
+        )
+
+    def noting(self, *notes: str) -> Self:
+        return replace(self, notes=(*self.notes, *notes))
+
+
+def texts_of(cells: pl.Series) -> pl.Series:
+    """A typed column as a file would have it."""
+    if cells.dtype == pl.String or cells.dtype.is_integer():
+        return cells.cast(pl.String)
+    distinct = cells.drop_nulls().unique()
+    texts = pl.Series([as_text(value) for value in distinct.to_list()], dtype=pl.String)
+    if cells.dtype == pl.Datetime:
+        cells, distinct = cells.to_physical(), distinct.to_physical()
+    return cells.replace_strict(distinct, texts, default=None, return_dtype=pl.String)
+
+
+def folded(name: str) -> str:
+    """What is left of a name without letter case, spaces and underscores."""
+    return re.sub(r"[\s_]", "", name.casefold())
+
+
+def make_table(
+    origin: Origin,
+    names: Sequence[str | None],
+    columns: Sequence[pl.Series],
+    *,
+    first_number: int = 1,
+    notes: Iterable[str] = (),
+) -> Table:
+    """Tidy the names and the cells, and leave out rows and columns that hold nothing."""
+    notes = list(notes)
+    tidy: dict[str, pl.Series] = {}
+    columns, padded = _stripped(columns)
+    for position, (written, cells) in enumerate(zip(names, columns, strict=True)):
+        name = tidy_name(written or "")
+        if _UNNAMED.fullmatch(name):
+            if cells.null_count() == len(cells):
+                continue
+            if _numbers_rows(cells):
+                notes.append(f"Column {position + 1} of {origin.name} only numbers the rows.")
+                continue
+            name = f"column {position + 1}"
+        if name in tidy or name in _RESERVED:
+            notes.append(f"{quoted(name)} is taken: column {position + 1} gets its number added.")
+            while name in tidy or name in _RESERVED:
+                name += f" ({position + 1})"
+        tidy[name] = cells
+    if padded:
+        notes.append(f"Removed the spaces around {counted(padded, 'value')} in {origin.name}.")
+    count = len(columns[0]) if columns else 0
+    numbers = np.arange(first_number, first_number + count)
+    table = Table(tidy, (origin,), np.zeros(count, np.int32), numbers, tuple(notes))
+    if all(cells.has_nulls() for cells in tidy.values()):
+        filled = np.zeros(count, bool)
+        for cells in tidy.values():
+            filled |= cells.is_not_null().to_numpy()
+        if origin.has_header and not filled.all():
+            note = f"Left out {counted(count - filled.sum(), 'empty row')} of {origin.name}."
+            table = table.take(np.flatnonzero(filled)).noting(note)
+    return table
+
+
+def tidy_name(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).strip(SPACES).split())
+
+
+def _stripped(columns: Sequence[pl.Series]) -> tuple[list[pl.Series], int]:
+    """The columns without spaces around their texts, and how many texts had some."""
+    result, padded = list(columns), 0
+    for position, cells in enumerate(columns):
+        if cells.dtype != pl.String or cells.null_count() == len(cells):
+            continue
+        stripped = cells.str.strip_chars(SPACES)
+        lengths = stripped.str.len_bytes()
+        if lengths.max() > limits.FIELD_BYTES:  # type: ignore[operator]
+            raise limits.long_field(f"in column {position + 1}")
+        if not stripped.equals(cells):
+            padded += int((stripped != cells).sum())
+            result[position] = stripped
+        if lengths.min() == 0:
+            result[position] = stripped.replace("", None)
+    return result, padded
+
+
+def _numbers_rows(cells: pl.Series) -> bool:
+    numbers = cells.drop_nulls().cast(pl.Int64, strict=False)
+    return not numbers.has_nulls() and numbers.n_unique() == len(numbers)
+
+
+def stack(tables: Sequence[Table]) -> Table:
+    """Several files as one table. Columns are matched by name, in the first file's spelling."""
+    if len(tables) == 1:
+        return tables[0]
+    parts: dict[str, dict[int, pl.Series]] = {}
+    of_case = set()
+    for position, table in enumerate(tables):
+        earlier = {own: name for name, own in match_names(parts, table).items()}
+        for name, cells in table.columns.items():
+            parts.setdefault(earlier.get(name, name), {})[position] = cells
+        of_case |= {earlier.get(name, name) for name in table.of_case}
+    filled = sum(len(table) * len(table.columns) for table in tables)
+    limits.check_shape(sum(map(len, tables)), len(parts), filled)
+    columns = {}
+    for name, found in parts.items():
+        if len({cells.dtype for cells in found.values()}) > 1:
+            found = {position: texts_of(cells) for position, cells in found.items()}
+        empty = next(iter(found.values()))
+        pieces = [
+            found[at] if at in found else empty.clear(len(it)) for at, it in enumerate(tables)
+        ]
+        columns[name] = pl.concat([piece.alias("") for piece in pieces], rechunk=True)
+    notes = [note for table in tables for note in table.notes]
+    if partial := [name for name, found in parts.items() if len(found) < len(tables)]:
+        notes.append(f"Not every file has {listed(partial)}: missing where it does not.")
+    before = np.cumsum([0, *(len(table.origins) for table in tables)])
+    return Table(
+        columns,
+        tuple(origin for table in tables for origin in table.origins),
+        np.concatenate([it.origin_of_row + at for it, at in zip(tables, before, strict=False)]),
+        np.concatenate([table.number_of_row for table in tables]),
+        tuple(notes),
+        frozenset(of_case),
+    )
+
+
+def match_names(wanted: Iterable[str], table: Table) -> dict[str, str]:
+    """The table's own name for each wanted one that it has."""
+    return match(wanted, table.columns, table.of_case)
+
+
+def match(
+    wanted: Iterable[str], present: Iterable[str], of_case: Iterable[str] = ()
+) -> dict[str, str]:
+    """Pair names, the closest spellings first. No name is used twice."""
+    waiting, free = dict.fromkeys(wanted), dict.fromkeys(present)
+    pairs = {}
+    for name in of_case:
+        if f"case:{name}" in waiting and f"case:{name}" not in free:
+            pairs[f"case:{name}"] = name
+            del waiting[f"case:{name}"], free[name]
+    for spelling in str, folded, _without_prefix:
+        if not waiting or not free:
+            break
+        spelt = {spelling(name): name for name in reversed(free)}
+        for name in list(waiting):
+            if (own := spelt.pop(spelling(name), None)) is not None:
+                pairs[name] = own
+                del waiting[name], free[own]
+    return pairs
+
+
+def _without_prefix(name: str) -> str:
+    """A case's name is not an event's, so "case:concept:name" keeps its prefix."""
+    bare = folded(name).removeprefix("case:").removeprefix("(case)")
+    return folded(name) if bare == "concept:name" else bare

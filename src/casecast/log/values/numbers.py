@@ -1,0 +1,88 @@
+"""Numbers as text. A column's format is its decimal mark: "." or ","."""
+
+import math
+import re
+
+import polars as pl
+
+MARKS = (".", ",")
+_CURRENCY = r"[$€£¥₹]|R\$|EUR|USD|GBP|CHF"
+_GAPS = " '\u2019\u00a0\u202f\u2009"
+# Codes that only look like numbers: their zeros or their last digits would be lost.
+_CODE = r"^(?:0[0-9]+|[0-9]{16,})$"
+
+
+def _pattern(mark: str, other: str) -> re.Pattern[str]:
+    grouped = (
+        rf"[1-9]\d{{0,2}}(?:[{other}{_GAPS}]\d{{3}})+|[1-9]\d?(?:[{other}]\d\d)+[{other}]\d{{3}}"
+    )
+    return re.compile(
+        rf"(?P<open>\()?(?P<sign>[-+\u2212])?(?:(?:{_CURRENCY})[ \u00a0]?(?P<inner>[-\u2212])?)?"
+        rf"(?=[{mark}]?\d)(?P<whole>{grouped}|\d*)(?:[{mark}](?P<fraction>\d*))?"
+        rf"(?P<power>[eE][-+]?\d+)?(?P<after>-)?"
+        rf"(?:[ \u00a0]?(?:{_CURRENCY}|(?P<percent>%)))?(?(open)\))",
+        re.ASCII,
+    )
+
+
+_PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+_UNGROUP = str.maketrans("", "", ".," + _GAPS)
+
+
+def parse_number(text: str, mark: str) -> float | None:
+    found = _PATTERNS[mark].fullmatch(text)
+    if not found:
+        return None
+    bracket, sign, inner, whole, fraction, power, after, percent = found.groups("")
+    signs = bracket + sign + inner + after
+    number = float(f"{whole.translate(_UNGROUP)}.{fraction}0{power}")
+    if len(signs) > 1 or not math.isfinite(number):
+        return None
+    return (number if signs in "+" else -number) / (100 if percent else 1)
+
+
+def parse_numbers(texts: pl.Series, mark: str) -> pl.Series:
+    """`parse_number` for a column. Polars does the plain numbers, which are nearly all."""
+    plain = texts
+    if mark == ",":
+        plain = texts.str.replace_all(".", "_", literal=True).str.replace(",", ".", literal=True)
+    numbers = plain.cast(pl.Float64, strict=False)
+    if not numbers.is_finite().all():
+        numbers = numbers.set(~numbers.is_finite().fill_null(True), None)
+    if numbers.null_count() == texts.null_count():
+        return numbers
+    others = texts.filter(numbers.is_null()).drop_nulls().unique()
+    parsed = pl.Series([parse_number(text, mark) for text in others], dtype=pl.Float64)
+    rest = texts.replace_strict(others, parsed, default=None, return_dtype=pl.Float64)
+    return numbers.fill_null(rest)
+
+
+def fits(texts: pl.Series) -> dict[str, pl.Series]:
+    """The column as numbers, under each of the marks that fit most of its values."""
+    points = parse_numbers(texts, ".")
+    if not texts.str.contains(",", literal=True).any():  # the usual case needs no second pass
+        if not texts.str.contains(".", literal=True).any():
+            return dict.fromkeys(MARKS, points)
+        if texts.str.contains(r"\.[0-9]{1,2}$|\.[0-9]{4}").any():
+            return {".": points}
+    both = {".": points, ",": parse_numbers(texts, ",")}
+    fewest = min(numbers.null_count() for numbers in both.values())
+    return {mark: numbers for mark, numbers in both.items() if numbers.null_count() == fewest}
+
+
+def mark_by_zeros(texts: pl.Series) -> str | None:
+    """Beside a bare "950", the comma of "1,200" groups: as decimals, that would be "1,2"."""
+    if texts.str.contains(r"^-?[1-9][0-9]{0,2}$").any() and not texts.str.contains(r"\d{4}").any():
+        for grouping, mark in (",", "."), (".", ","):
+            if texts.str.contains(f"[{grouping}][0-9][0-9]0$").any():
+                return mark
+    return None
+
+
+def are_codes(texts: pl.Series) -> bool:
+    return bool(texts.str.contains(_CODE).any())
+
+
+def mix_units(texts: pl.Series) -> bool:
+    """Amounts in several currencies do not add up."""
+    return texts.str.extract(f"({_CURRENCY})").drop_nulls().n_unique() > 1

@@ -1,0 +1,81 @@
+"""Ids, activities and text attributes."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from datetime import date, time
+from decimal import Decimal
+
+import numpy as np
+import polars as pl
+
+# What programs write for a missing value. "NA" and "None" are also real categories.
+MISSING_TEXT = frozenset(("nan", "NaN", "NaT", "<NA>", "null", "NULL", "#N/A", "\\N"))
+# Where a number or a time is due, these are no value either.
+MISSING_VALUE = MISSING_TEXT | {
+    *("NA", "na", "N/A", "n/a", "n.a.", "None", "none", "NAN", "Null", "(null)", "-", "--", "?"),
+    *("\u2013", "\u2014", "inf", "-inf", "Inf", "-Inf", "Infinity", "-Infinity"),
+    *("#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
+}
+# Python's str.strip and Polars differ on what a space is, so both are told.
+SPACES = " \t\r\n\u00a0\u202f\u3000\ufeff"
+_BOOLEANS = {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
+_EXACT_FLOATS = 2.0**53
+_JOINED_PART = re.compile(r"(?:^|\+)((?:[^\\+]|\\.)*)", re.DOTALL)
+
+
+def as_text(value: object) -> str | None:
+    """A Python or JSON value as a cell of a file would have it. Blank is None."""
+    if isinstance(value, str):
+        return value.strip(SPACES) or None
+    if value is None:
+        return None
+    if isinstance(value, bool | np.bool_):
+        return "true" if value else "false"
+    if isinstance(value, float | np.floating | Decimal):
+        number = float(value)
+        # pandas turns whole numbers into floats as soon as one is missing.
+        if number.is_integer() and abs(number) <= _EXACT_FLOATS:
+            return str(int(number))
+        return None if number != number else str(value)
+    if isinstance(value, date | time):
+        return value.isoformat()
+    return json.dumps(value, default=str) if isinstance(value, list | dict) else str(value)
+
+
+def name_of(text: str) -> str:
+    """A case id or an activity. An accent is one letter, however it was encoded."""
+    if text[0] == "=" and text[1:2] == '"' == text[-1] and text[2:-1].strip(SPACES).isalnum():
+        text = text[2:-1].strip(SPACES)  # ="007" is how exports keep Excel from dropping zeros
+    return text if text.isascii() else unicodedata.normalize("NFC", text)
+
+
+def category_of(text: str) -> str | None:
+    text = name_of(text)
+    return None if text in MISSING_TEXT else _BOOLEANS.get(text, text)
+
+
+def respell(cells: pl.Series, spelling: Callable[[str], str | None]) -> pl.Series:
+    """Apply a function to each distinct text."""
+    distinct = cells.unique().drop_nulls().to_list()
+    changes = {text: new for text in distinct if (new := spelling(text)) != text}
+    return cells.replace(changes) if changes else cells
+
+
+def join_names(parts: Sequence[str | None]) -> str | None:
+    """ "Check" and "start" give "Check+start". Different parts never give the same name."""
+    if not any(parts):
+        return None
+    if len(parts) == 1:
+        return name_of(parts[0] or "")
+    names = (name_of(part) if part else "" for part in parts)
+    return "+".join(name.replace("\\", "\\\\").replace("+", "\\+") for name in names)
+
+
+def split_name(name: str, parts: int) -> list[str]:
+    """The inverse of `join_names`."""
+    if parts == 1:
+        return [name]
+    found = _JOINED_PART.findall("+" + name if name[0] == "+" else name)
+    return [re.sub(r"\\(.)", r"\1", part) for part in found[-parts:]]
