@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from casecast.cli import demo, evaluate, inspect, label, predict, train
+from casecast.cli import demo, evaluate, inspect, label, predict, replay, serve, train
 from casecast.cli.terminal import note
 from casecast.errors import InputError
 
@@ -26,6 +26,8 @@ for verb in (
     train.train,
     predict.predict,
     evaluate.evaluate,
+    serve.serve,
+    replay.replay,
 ):
     app.command()(verb)
 

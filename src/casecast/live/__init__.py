@@ -1,0 +1,1 @@
+"""The online phase: events come in one by one, and open cases are kept scored."""

@@ -1,0 +1,228 @@
+"""The monitor: it scores events as they come, loses none, and keeps the open cases ranked."""
+
+import hashlib
+import os
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+from typing import Literal, Self
+
+import numpy as np
+
+from casecast.errors import InputError
+from casecast.live.intake import take_in
+from casecast.live.records import Record
+from casecast.live.recovery import history_of, news_in, restore
+from casecast.live.rows import alarm_rows, as_rows, shown
+from casecast.live.scorer import Scorer
+from casecast.live.store import StorageError, Store
+from casecast.live.timeline import describe_case
+from casecast.live.watchlist import Watchlist, alarms_in
+from casecast.log.event_log import SECOND, EventLog
+from casecast.log.read import Source
+from casecast.log.walk import take
+from casecast.model.model import Model
+
+Clock = Literal["wall", "events"]
+
+SCORE_LASTS = {"wall": 60 * SECOND, "events": 0}
+CASES_A_TICK = 50  # few enough that an event which has to wait for a tick hardly notices
+CASES_A_LOOK = 2_000  # that a reader waits to have scored again
+LONGEST_UNATTENDED = 10.0  # seconds without a tick, after which `observe` does one
+
+
+class UnknownCase(InputError):
+    """No event of the case has come."""
+
+
+class Monitor:
+    """Scores events as they happen. Threads may share it.
+
+    `state` is the folder that keeps events and alarms across restarts; without one, nothing is
+    kept. With `clock="events"`, now is the time of the latest event.
+    """
+
+    def __init__(
+        self, model: Model, state: str | os.PathLike[str] | None = None, clock: Clock = "wall"
+    ) -> None:
+        if clock not in SCORE_LASTS:
+            raise InputError(f'There is no clock "{clock}". Give "wall" or "events".')
+        self.model, self.clock = model, clock
+        self._scorer, self._store = Scorer(model), Store(state)
+        self._list = Watchlist(self._scorer, self._store)
+        self._lock, self._ticked = threading.RLock(), time.monotonic()
+        self._latest: int | None = self._store.setting("latest")
+        try:
+            self._take_over()
+        except BaseException:
+            self.stop()
+            raise
+
+    def observe(self, events: Sequence[Record]) -> list[Record]:
+        """Store the events, all or none, and answer each as of its own time."""
+        if isinstance(events, list | tuple) and not events:
+            return []
+        with self._lock:
+            if time.monotonic() - self._ticked > LONGEST_UNATTENDED:
+                self.tick()
+            store, cases = self._store, self._list.cases
+            intake = take_in(events, self.model.reading, store, cases)
+            log, names = intake.log, np.array(intake.names, object)
+            scores, state = self._scorer.follow(log, cases.get(intake.slots))
+            owners, last = names[log.case_of_row], log.last_rows
+
+            # Only an event that comes after all the others reopens a case that was closed by hand.
+            moved = intake.changed.copy()
+            for case in np.flatnonzero(moved & ~intake.is_new[last]):
+                moved[case] = not store.is_closed(names[case])
+            stays, leaves = moved & ~scores.closes[last], moved & scores.closes[last]
+            alarms = alarms_in(scores, owners, log.times, intake.is_news & moved[log.case_of_row])
+            with store.writing():
+                store.add_events(intake.new)
+                store.mark_open([name for name in names[moved] if name not in cases])
+                store.mark_over(names[leaves].tolist())
+                store.add_alarms(alarms)
+                latest = self._store_latest(log)
+
+            self._latest = latest
+            cases.drop(names[leaves].tolist())
+            columns = take(scores.columns, last[stays])
+            self._list.put(names[stays].tolist(), take(state, stays), columns)
+            answered = take(scores.columns, intake.rows)
+            return as_rows(owners[intake.rows].tolist(), answered, self.model.reading)
+
+    def load(self, export: EventLog | Source, *, cases: Source | None = None) -> int:
+        """Start from an export, and return how many of its events were new.
+
+        Only how its cases stand now can raise an alarm, not how they stood in the past.
+        """
+        log = self.model.read(export, cases=cases)
+        with self._lock:
+            events = news_in(log, self._store, self.model.reading)
+            names = list(dict.fromkeys(event.case for event in events))
+            with self._store.writing():
+                self._store.add_events(events)
+                self._store.mark_open(names)
+                latest = self._store_latest(log)
+            self._latest = latest
+            restore(names, self._list, self._now())
+            return len(events)
+
+    def close(self, case: str) -> Record:
+        """Declare a case finished, and return its last answer. A later event reopens it."""
+        with self._lock:
+            state = self._scorer.states(self._history(case))
+            # The case ended with its last event, however much later that is said.
+            scores = self._scorer.score(state, int(state["features/time"][0]), closed=True)
+            with self._store.writing():
+                self._store.mark_closed(case)
+            self._list.cases.drop([case])
+            return as_rows([case], scores.columns, self.model.reading)[0]
+
+    def tick(self) -> bool:
+        """Let time pass for a few cases, and return whether there may be more to do."""
+        with self._lock:
+            now, self._ticked = self._now(), time.monotonic()
+            self._list.drop_ended(now)
+            slots = self._list.overdue(now)[:CASES_A_TICK]
+            if not len(slots):
+                slots = self._list.stale(now - SCORE_LASTS[self.clock], CASES_A_TICK)
+            if len(slots):
+                self._list.rescore(slots, now)
+            return bool(len(slots))
+
+    def cases(
+        self, limit: int | None = None, offset: int = 0, search: str = "", at_risk: bool = False
+    ) -> Record:
+        """The open cases as of now, the running ones first by falling probability."""
+        with self._lock:
+            most = len(self._list.cases) if limit is None else CASES_A_LOOK
+            now, cases = self._catch_up(most), self._list
+            found = cases.matching(search, at_risk)
+            page = cases.ranked(found, len(found) if limit is None else offset + limit)[offset:]
+            rows: list[Record] = []
+            for first in range(0, len(page), CASES_A_LOOK):
+                slots = page[first : first + CASES_A_LOOK]
+                columns = self._scorer.score(cases.cases.get(slots), now).columns
+                columns["activity"] = cases.cases["steps"][slots, 1, 0]
+                rows += as_rows(cases.cases["name"][slots].tolist(), columns, self.model.reading)
+            # In a long list, the order was made of scores that are a little older than these.
+            rows.sort(key=lambda row: (row["status"], row.get("probability", 0)), reverse=True)
+            return {"now": self.now, "total": len(found), "cases": rows, "counts": self.counts}
+
+    def case(self, case: str) -> Record:
+        """One case, open or not: its answer, its reasons, and the answer at each of its events."""
+        with self._lock:
+            log, now = self._history(case), self._catch_up(0)
+            closed, is_open = self._store.is_closed(case), case in self._list.cases
+            alarms = alarm_rows(self._store.alarms_of(case), self.model.reading)
+        details = describe_case(self._scorer, log, now if is_open else None, closed)
+        return details | {"open": is_open, "alarms": alarms}
+
+    def alarms(self, cursor: int = 0, limit: int = 1000) -> Record:
+        """The alarms after a cursor, the oldest first, and the cursor to ask with next."""
+        with self._lock:
+            self._catch_up(CASES_A_LOOK)
+            alarms = self._store.alarms(cursor, limit)
+        rows = alarm_rows(alarms, self.model.reading)
+        return {"alarms": rows, "cursor": max(alarms, default=cursor)}
+
+    @property
+    def now(self) -> datetime | None:
+        """None on the events' clock until an event has come."""
+        if self.clock == "events" and self._latest is None:
+            return None
+        return shown(self._now(), self.model.reading)
+
+    @property
+    def counts(self) -> Record:
+        with self._lock:
+            stored = {"events": self._store.event_count, "alarms": self._store.alarm_count}
+            return self._list.counts() | stored
+
+    def stop(self) -> None:
+        """Release the state. All that was acknowledged is on disk without this."""
+        with self._lock:
+            self._store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def _now(self) -> int:
+        return (self._latest or 0) if self.clock == "events" else time.time_ns() // 1000
+
+    def _take_over(self) -> None:
+        closing = hashlib.sha256(repr(self.model.closing).encode()).hexdigest()
+        if self._store.setting("closing") != closing:
+            with self._store.writing():  # This model may tell ended cases in another way.
+                self._store.mark_all_but_closed_open()
+                self._store.set("closing", closing)
+        restore(self._store.open_cases(), self._list, self._now())
+
+    def _store_latest(self, log: EventLog) -> int:
+        latest = int(log.times.max())
+        if self._latest is not None and latest <= self._latest:
+            return self._latest
+        self._store.set("latest", latest)
+        return latest
+
+    def _history(self, case: str) -> EventLog:
+        if not self._store.has_case(case):
+            raise UnknownCase(f'No event of the case "{case}" has come.')
+        return next(history_of([case], self._store, self.model.reading))
+
+    def _catch_up(self, stale_cases: int) -> int:
+        """Before a read: end cases, fire every deadline and renew some scores. Returns now."""
+        now = self._now()
+        with suppress(StorageError):  # A full disk stops writers, but not readers.
+            self._list.drop_ended(now)
+            stale = self._list.stale(now - SCORE_LASTS[self.clock], stale_cases)
+            slots = np.union1d(self._list.overdue(now), stale)
+            for first in range(0, len(slots), CASES_A_LOOK):
+                self._list.rescore(slots[first : first + CASES_A_LOOK], now)
+        return now

@@ -1,0 +1,72 @@
+"""Events as JSON objects: how they are checked, named and kept."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from pydantic_core import PydanticSerializationError, from_json, to_json
+
+from casecast.errors import InputError
+from casecast.log.event_log import EventLog
+from casecast.log.reading import Reading
+from casecast.log.records import read_records, to_records
+
+Record = dict[str, Any]
+
+EVENT_ID = "event_id"
+LONGEST_ID = 1000  # characters, of a case or an event
+
+
+def as_json(records: Sequence[Record]) -> list[str]:
+    if not isinstance(records, list | tuple):
+        raise InputError("Events come as a list of objects. Put a single event in a list of one.")
+    texts = []
+    for number, record in enumerate(records, 1):
+        if not isinstance(record, dict):
+            raise InputError(f"Event {number} is not an object. Key its values by column name.")
+        try:
+            texts.append(to_json(record, inf_nan_mode="null", fallback=np.generic.item).decode())
+        except (PydanticSerializationError, TypeError, ValueError) as error:
+            raise InputError(
+                f"Event {number} holds a value that is not text, a number or a time."
+            ) from error
+    return texts
+
+
+def from_texts(texts: Iterable[str]) -> list[Record]:
+    """Events are read from their stored form even when they come, so a restart sees the same."""
+    return from_json(f"[{','.join(texts)}]")
+
+
+def event_ids(records: list[Record], reading: Reading) -> list[str | None]:
+    if EVENT_ID in reading.case + reading.activity:
+        return [None] * len(records)  # In this log, it is the name of something else.
+    ids: list[str | None] = []
+    for number, record in enumerate(records, 1):
+        given = record.get(EVENT_ID)
+        if not isinstance(given, str | int | float | None) or len(str(given)) > LONGEST_ID:
+            raise InputError(
+                f'Event {number}: "{EVENT_ID}" must be a number, or a text of at most '
+                f"{LONGEST_ID:,} characters."
+            )
+        ids.append(None if given is None or given == "" else str(given))
+    return ids
+
+
+def with_ids(log: EventLog) -> list[Record]:
+    """A record for each row, with an id from its content: a file sent twice counts once."""
+    records, seen = to_records(log), Counter[str]()
+    for record in records:
+        if EVENT_ID not in record:
+            given = sorted(item for item in record.items() if item[1] is not None)
+            digest = hashlib.blake2b(to_json(given), digest_size=8).hexdigest()
+            seen[digest] += 1
+            record[EVENT_ID] = f"{digest}-{seen[digest]}"
+    return records
+
+
+def reread(texts: Iterable[str], reading: Reading) -> tuple[EventLog, np.ndarray]:
+    """Stored events as a log, and the position of each row's event."""
+    return read_records(from_texts(texts), reading)

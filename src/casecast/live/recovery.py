@@ -1,0 +1,62 @@
+"""Filling the list from stored events: after a restart, with a new model, or from an export."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from casecast.errors import InputError
+from casecast.live.records import as_json, event_ids, reread, with_ids
+from casecast.live.store import Event, Store
+from casecast.live.watchlist import Watchlist
+from casecast.log.event_log import CASE, EventLog
+from casecast.log.reading import Reading
+
+EVENTS_AT_A_TIME = 20_000
+
+
+def history_of(names: list[str], store: Store, reading: Reading) -> Iterator[EventLog]:
+    """The stored events of cases, as logs of a few whole cases each."""
+    events: list[Event] = []
+    for number, name in enumerate(names, 1):
+        events += store.history(name)
+        if len(events) >= EVENTS_AT_A_TIME or number == len(names):
+            yield _as_log(events, reading)
+            events = []
+
+
+def restore(names: list[str], watchlist: Watchlist, now: int) -> None:
+    """Put those of the stored cases on the list that are open at `now`."""
+    scorer, store = watchlist.scorer, watchlist.store
+    for log in history_of(names, store, scorer.model.reading):
+        over = scorer.model.closing.closed(log, now)
+        ended = log.case_ids.filter(over).to_list()
+        watchlist.cases.drop(ended)
+        with store.writing():
+            store.mark_over(ended)
+        if len(log := log.cases(~over)):
+            still_open = log.case_ids.to_list()
+            watchlist.put(still_open, scorer.states(log))
+            watchlist.rescore(watchlist.cases.find(still_open), now)
+
+
+def news_in(export: EventLog, store: Store, reading: Reading) -> list[Event]:
+    """An export's events, less those up to the last that the state has of the same case."""
+    names = export.case_ids.to_list()
+    last_times: dict[str, int] = {}
+    for log in history_of([name for name in names if store.has_case(name)], store, reading):
+        last_times |= zip(log.case_ids, log.times[log.last_rows].tolist(), strict=True)
+    known_until = np.array([last_times.get(name, np.iinfo(np.int64).min) for name in names])
+    export = export.filter(export.times > known_until[export.case_of_row])
+    records = with_ids(export)
+    return list(map(Event, export.events[CASE], event_ids(records, reading), as_json(records)))
+
+
+def _as_log(events: list[Event], reading: Reading) -> EventLog:
+    remedy = "Start with the model that was in use, or give a new --state."
+    try:
+        log, position = reread((event.record for event in events), reading)
+    except InputError as error:
+        raise InputError(f"This model cannot read the stored events. {error} {remedy}") from error
+    if log.events[CASE].to_list() != [events[at].case for at in position.tolist()]:
+        raise InputError(f"This model takes other columns for the case id. {remedy}")
+    return log

@@ -1,0 +1,37 @@
+"""One case in full: how it stands, why, and how it stood at each event."""
+
+import numpy as np
+import polars as pl
+
+from casecast.live.records import Record
+from casecast.live.rows import as_rows
+from casecast.live.scorer import Scorer
+from casecast.log.event_log import ACTIVITY, CASE, EventLog
+from casecast.model.reasons.explain import explain
+
+
+def describe_case(scorer: Scorer, log: EventLog, now: int | None, closed: bool) -> Record:
+    """`now` is None for a case that is over: it is answered as of its last event."""
+    reading, last_time = scorer.model.reading, int(log.times[-1])
+    past, state = scorer.follow(log, scorer.start(1))
+    as_of = last_time if now is None else max(now, last_time)
+    present = scorer.score(state, as_of, closed or bool(past.closes[-1]))
+    activities = log.events[ACTIVITY].to_numpy()
+    names = log.events[CASE].to_list()
+
+    (answer,) = as_rows(names[:1], present.columns | {"activity": activities[-1:]}, reading)
+    timeline = as_rows(names, past.columns | {"activity": activities}, reading)
+    for name, kind in reading.attributes.items():
+        values = log.events.get_column(name)
+        if kind == "time":
+            values = reading.show_times(values.to_physical().fill_null(0).to_numpy()).scatter(
+                np.flatnonzero(values.is_null()), None
+            )
+        for row, value in zip(timeline, values, strict=True):
+            if value is not None:
+                row.setdefault("attributes", {})[name] = value
+
+    reasons = pl.DataFrame()
+    if now is not None and scorer.predictor.outcome and answer["status"] == "running":
+        reasons = explain(scorer.predictor, log, as_of).drop("case")
+    return answer | {"reasons": reasons.to_dicts(), "timeline": timeline}

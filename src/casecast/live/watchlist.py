@@ -1,0 +1,121 @@
+"""The list of open cases as time passes: who is on it, in what order, and who is due a look."""
+
+import numpy as np
+
+from casecast.live.open_cases import OpenCases
+from casecast.live.scorer import Scorer, Scores
+from casecast.live.store import Alarm, Store
+from casecast.log.walk import Arrays, take
+from casecast.rules.rule import NEVER
+
+LONG_AGO = -NEVER
+RISK_BANDS = 10
+
+
+class Watchlist:
+    """Beside its state, a case has a standing: what its last scoring said."""
+
+    def __init__(self, scorer: Scorer, store: Store) -> None:
+        self.scorer, self.store = scorer, store
+        self.cases = OpenCases(scorer.start(1) | _unscored(1))
+        self._last_swept = 0
+
+    def put(self, names: list[str], state: Arrays, columns: Arrays | None = None) -> None:
+        """Take in cases that have had events, with their answers at the last, if known."""
+        standing = _unscored(len(names))
+        if columns:
+            standing |= _standing(columns, columns["time"])
+        self.cases.put(names, state | standing)
+
+    def rescore(self, slots: np.ndarray, now: int) -> Arrays:
+        """The answers as of `now`. Alarms that they raise are on disk before anything changes."""
+        scores = self.scorer.score(self.cases.get(slots), now)
+        times = np.maximum(scores.columns["time"], now)
+        if alarms := alarms_in(scores, self.cases["name"][slots], times, True):
+            with self.store.writing():
+                self.store.add_alarms(alarms)
+        self.cases.update(slots, _standing(scores.columns, times))
+        return scores.columns
+
+    def drop_ended(self, now: int) -> None:
+        """Take off the cases that have been silent for as long as ended ones are."""
+        cases = self.cases
+        if len(slots := cases.where(cases["silence"] < 0)):
+            silence = self.scorer.silence(cases["steps"][slots], cases["features/events"][slots])
+            cases.update(slots, {"silence": silence})
+        ended = cases.where(np.maximum(now - cases["features/time"], 0) >= cases["silence"])
+        if names := cases["name"][ended].tolist():
+            cases.drop(names)
+            with self.store.writing():
+                self.store.mark_over(names)
+
+    def overdue(self, now: int) -> np.ndarray:
+        """The cases whose deadline has come since they were scored."""
+        cases = self.cases
+        return cases.where((cases["deadline"] <= now) & (cases["scored_at"] < now))
+
+    def stale(self, before: int, most: int) -> np.ndarray:
+        """Some cases that were scored before a time. Each call goes on where the last one ended."""
+        slots = self.cases.where(self.cases["scored_at"] < before)
+        first = np.searchsorted(slots, self._last_swept, "right")
+        slots = np.concatenate([slots[first : first + most], slots[:first][:most]])[:most]
+        self._last_swept = slots[-1] if len(slots) else self._last_swept
+        return slots
+
+    def matching(self, search: str, only_alarms: bool) -> np.ndarray:
+        slots = self.cases.where(self.cases["alarm"] if only_alarms else True)
+        if search := search.strip().casefold():
+            names = self.cases["name"][slots].tolist()
+            slots = slots[np.array([search in name.casefold() for name in names], bool)]
+        return slots
+
+    def ranked(self, slots: np.ndarray, most: int) -> np.ndarray:
+        """The first few: running cases by falling probability, then by the time that is left."""
+        rank = self.cases["running"][slots] * 2 + self.cases["probability"][slots]
+        if 0 < most < len(slots):
+            leading = rank >= np.partition(rank, -most)[-most]
+            slots, rank = slots[leading], rank[leading]
+        began, remaining = self.cases["features/began"], self.cases["remaining_days"]
+        return slots[np.lexsort((began[slots], -remaining[slots], -rank))[:most]]
+
+    def counts(self) -> dict[str, int | list[int]]:
+        running = self.cases.where(self.cases["running"])
+        standing = take({name: self.cases[name] for name in ("alarm", "probability")}, running)
+        bands = (standing["probability"] * RISK_BANDS).astype(np.intp).clip(0, RISK_BANDS - 1)
+        return {
+            "open": len(self.cases),
+            "running": len(running),
+            "at_risk": int(standing["alarm"].sum()),
+            "by_risk": np.bincount(bands, minlength=RISK_BANDS).tolist(),
+        }
+
+
+def alarms_in(
+    scores: Scores, names: np.ndarray, times: np.ndarray, heeded: np.ndarray | bool
+) -> list[Alarm]:
+    """An alarm for each heeded moment that is at or above the threshold, or past a deadline."""
+    rows = np.flatnonzero((scores.lapsed | scores.columns.get("alarm", False)) & heeded)
+    return [
+        Alarm(names[row], int(times[row]), "deadline", 1.0)
+        if scores.lapsed[row]
+        else Alarm(names[row], int(times[row]), "risk", float(scores.columns["probability"][row]))
+        for row in rows[np.argsort(times[rows], kind="stable")].tolist()
+    ]
+
+
+def _unscored(cases: int) -> Arrays:
+    return {
+        "scored_at": np.full(cases, LONG_AGO),
+        "silence": np.full(cases, -1),  # not looked up yet
+        "running": np.zeros(cases, bool),
+        "probability": np.zeros(cases),
+        "remaining_days": np.zeros(cases),
+        "deadline": np.full(cases, NEVER),
+        "alarm": np.zeros(cases, bool),
+    }
+
+
+def _standing(columns: Arrays, times: np.ndarray) -> Arrays:
+    kept = ("probability", "remaining_days", "deadline", "alarm")
+    standing = {name: columns[name] for name in kept if name in columns}
+    return standing | {"scored_at": times, "running": columns["status"] == "running"}

@@ -1,0 +1,66 @@
+"""The dashboard in headless Chromium."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+MARKUP = '<img src=x onerror="document.title=1">/&#'
+QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+@pytest.fixture
+def page():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium on the PATH")
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        yield browser.new_page(http_credentials={"username": "", "password": "secret"})
+        browser.close()
+
+
+def test_the_dashboard_follows_the_monitor_and_shows_text_as_text(monitor, serve, events, page):
+    url, asked, faults = str(serve(monitor, "secret").base_url), [], []
+    page.on("request", lambda request: asked.append(request.url))
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("console", lambda message: faults.append(message.text))
+    page.goto(url)
+    expect(page.locator("#empty")).to_contain_text("No event has come")
+
+    marked = {"case": MARKUP, "activity": MARKUP, "resource": MARKUP, "time": events[-1]["time"]}
+    monitor.observe([*events, marked])
+    listed = monitor.cases(25)
+    expect(page.locator("#cases tbody a")).to_have_text([row["case"] for row in listed["cases"]])
+    expect(page.locator("#open")).to_have_text(str(listed["total"]))
+    expect(page.locator("#alarms a").first).to_have_text(monitor.alarms()["alarms"][-1]["case"])
+
+    page.locator("#cases tbody td.step").first.click()
+    riskiest = monitor.case(listed["cases"][0]["case"])
+    expect(page.locator(".reasons li")).to_contain_text(
+        [it["reason"] for it in riskiest["reasons"]]
+    )
+    expect(page.locator(".timeline li")).to_have_count(riskiest["events"])
+    expect(page.locator("#chart .line")).to_have_count(1)
+    page.keyboard.press("Escape")
+
+    page.get_by_label("At risk only").check()
+    expect(page.locator("#range")).to_contain_text(f"of {listed['counts']['at_risk']}")
+    page.get_by_label("At risk only").uncheck()
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.get_by_label("Find a case").fill("IMG")
+    expect(page.locator("#cases tbody a")).to_have_text([MARKUP])
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    page.locator("#cases tbody a").click()
+    expect(page.locator(".timeline li")).to_contain_text([f"resource: {MARKUP}"])
+
+    assert page.locator("img").count() == 0
+    assert faults == []
+    assert all(address.startswith(url) for address in asked)

@@ -1,0 +1,130 @@
+"""What is kept across restarts."""
+
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from casecast import InputError, Monitor
+from casecast.cohort.endings import Endings
+from tests.live.processes import COMMAND, kill_under_load, serving
+from tests.live.streams import assert_same, stream_of
+
+
+def test_a_restart_goes_on_where_it_stopped(watchful, log, events, tmp_path):
+    with Monitor(watchful, tmp_path, "events") as monitor:
+        rows = monitor.observe(events[:400])
+        alarms = monitor.alarms()
+    with Monitor(watchful, tmp_path, "events") as monitor:
+        assert monitor.alarms() == alarms
+        rows += monitor.observe(events[390:])
+        assert_same(rows, watchful.predict(log, every_event=True))
+        monitor.close(closed := monitor.cases()["cases"][0]["case"])
+    with Monitor(watchful, tmp_path, "events") as monitor:
+        expected = watchful.predict(log)
+        assert_same(monitor.cases()["cases"], expected.filter(expected["case"] != closed))
+        raised = [alarm["case"] for alarm in monitor.alarms()["alarms"]]
+        assert len(set(raised)) == len(raised) > len(alarms["alarms"]) > 0
+
+
+def test_a_new_model_reads_the_events_again(watchful, fast_model, log, events, tmp_path):
+    never_ends = replace(fast_model.closing, endings=Endings({}, {}, ""))
+    successor = replace(fast_model, closing=never_ends)
+    with Monitor(watchful, tmp_path, "events") as monitor:
+        monitor.observe(events)
+        assert monitor.cases()["total"] < log.case_count
+    with Monitor(successor, tmp_path, "events") as monitor:
+        assert_same(monitor.cases()["cases"], successor.predict(log))
+
+    other = replace(successor, reading=replace(successor.reading, case=("case", "channel")))
+    with pytest.raises(InputError, match="new --state"):
+        Monitor(other, tmp_path)
+    with Monitor(watchful, tmp_path, "events") as monitor:
+        assert_same(monitor.cases()["cases"], watchful.predict(log))
+
+
+def test_it_starts_from_an_export_and_takes_only_the_news_of_another(monitor, watchful, log):
+    earlier = log.until(int(log.times.mean()))
+    assert monitor.load(earlier) == len(earlier)
+    expected = watchful.predict(earlier)
+    assert_same(monitor.cases()["cases"], expected)
+    raised = {alarm["case"] for alarm in monitor.alarms()["alarms"] if alarm["cause"] == "risk"}
+    assert raised == set(expected.filter("alarm")["case"])
+    assert monitor.load(log) == len(log) - len(earlier)
+    assert monitor.load(log) == 0
+    assert_same(monitor.cases()["cases"], watchful.predict(log))
+
+
+def test_a_state_of_version_1_opens(watchful, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "monitor.sqlite")) as database:
+        database.executescript(Path(__file__).with_name("state-1.sql").read_text())
+    with Monitor(watchful, tmp_path, "events") as monitor:
+        assert [(row["case"], row["events"]) for row in monitor.cases()["cases"]] == [("a", 2)]
+        assert monitor.case("b")["status"] == "decided"
+        assert monitor.alarms()["alarms"][0]["probability"] == 0.75
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [("user_version = 2", r"version 2.*Upgrade"), ("application_id = 7", "another program")],
+)
+def test_a_newer_or_foreign_state_is_refused_untouched(watchful, tmp_path, change, message):
+    Monitor(watchful, tmp_path).stop()
+    file = tmp_path / "monitor.sqlite"
+    with closing(sqlite3.connect(file)) as database:
+        database.execute(f"PRAGMA {change}")
+    before = file.read_bytes()
+    with pytest.raises(InputError, match=message):
+        Monitor(watchful, tmp_path)
+    assert file.read_bytes() == before
+
+
+def test_a_file_that_is_no_state_is_refused(watchful, tmp_path):
+    (tmp_path / "monitor.sqlite").write_text("case,activity,time\n" * 100)
+    for state in (tmp_path, tmp_path / "monitor.sqlite"):
+        with pytest.raises(InputError, match="Cannot open the state"):
+            Monitor(watchful, state)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="limits another process's files")
+def test_a_second_process_is_refused_and_a_full_disk_acknowledges_nothing(
+    watchful, model_file, log, events, tmp_path
+):
+    import resource
+
+    with serving(model_file, tmp_path, "--clock", "events") as (process, client):
+        with pytest.raises(InputError, match="in use"):
+            Monitor(watchful, tmp_path)
+
+        rows = client.post("/events", json=events[:100]).json()
+        usual = resource.prlimit(process.pid, resource.RLIMIT_FSIZE)
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (1, usual[1]))
+        assert client.post("/events", json=events[100:]).status_code == 507
+        assert client.post(f"/cases/{rows[-1]['case']}/close").status_code == 507
+        assert client.get("/cases").json()["counts"]["events"] == 100
+
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, usual)
+        rows += client.post("/events", json=events[100:]).json()
+        assert_same(rows, watchful.predict(log, every_event=True))
+    with Monitor(watchful, tmp_path, "events") as monitor:
+        assert_same(monitor.cases()["cases"], watchful.predict(log))
+
+
+def test_sigkill_loses_no_acknowledged_event_and_repeats_no_alarm(
+    watchful, model_file, claims, tmp_path
+):
+    events = stream_of(watchful.read(claims))
+    acknowledged, alarms = kill_under_load(model_file, tmp_path, events, kills=3)
+    assert acknowledged > 0 and alarms > 0
+
+
+def test_another_address_needs_a_token(model_file, tmp_path, monkeypatch):
+    monkeypatch.setenv("CASECAST_TOKEN", " ")
+    command = [*COMMAND, "serve", model_file, "--state", tmp_path / "state", "--host", "0.0.0.0"]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert result.returncode == 2 and "CASECAST_TOKEN" in result.stderr
+    assert not (tmp_path / "state").exists()
