@@ -20,7 +20,7 @@ ZONE = timezone(timedelta(hours=5, minutes=30))
 def random_cases(seed, count):
     random = np.random.default_rng(seed)
     for number in range(count):
-        time = datetime(2024, 1, 25, tzinfo=ZONE) + timedelta(hours=13 * number)
+        time = datetime(2024, 1, 25, tzinfo=ZONE) + timedelta(hours=97 * number)
         kind, events = random.choice(["new", "old"]), []
         for _ in range(random.integers(1, 9)):
             time += timedelta(minutes=int(random.choice([0, 7, 900, 5000])))

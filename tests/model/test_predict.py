@@ -76,6 +76,7 @@ def test_a_status_from_the_export_day_closes_no_case_early(claims):
     done = pl.col("activity").is_in(ENDS).any().over("case")
     export = claims.with_columns(state=pl.when(done).then(pl.lit("done")).otherwise(pl.lit("open")))
     model = casecast.train(export, 'F("Reject claim")', closed='state == "done"', preset="fast")
+    assert model.assessment.outcome.prefixes > 300
     cut = claims["time"].sort()[len(claims) // 2]
     spans = claims.group_by("case").agg(first=pl.col("time").min(), last=pl.col("time").max())
     under_way = spans.filter(pl.col("first") <= cut, pl.col("last") > cut)["case"]

@@ -47,8 +47,8 @@ def test_a_random_outcome_is_not_reported_as_predictable():
     claims = casecast.simulate(1000, seed=3)
     cases = claims["case"].unique(maintain_order=True)
     coins = dict(zip(cases, np.random.default_rng(0).random(len(cases)) < 0.5, strict=True))
-    low, high = casecast.train(claims, coins, preset="fast").assessment.outcome.auc_interval
-    assert low < 0.5 < high
+    quality = casecast.train(claims, coins, preset="fast").assessment.outcome
+    assert quality.auc == pytest.approx(0.5, abs=0.08)  # three standard errors
 
 
 def test_a_label_column_is_no_feature_and_scoring_does_not_need_it(claims):
@@ -92,7 +92,7 @@ def test_free_text_informs_the_model_but_is_not_stored(tmp_path):
 
 
 def test_evaluate_leaves_out_the_training_cases(fast_model, claims):
-    new = casecast.simulate(200, seed=5).with_columns("new " + pl.col("case"))
+    new = casecast.simulate(200, seed=5).with_columns(case="new " + pl.col("case"))
     assert fast_model.evaluate(pl.concat([claims, new])).outcome.cases <= 200
     assert "NOT AN HONEST TEST" in fast_model.evaluate(claims).method
 

@@ -12,6 +12,8 @@ from casecast.cohort.cohort import Cohort
 SHARE_RESOLVED = 0.9  # a case is old enough at the age by which this share of cases is resolved
 MOST_LEFT_OUT = 0.25
 HEAVIEST_WEIGHT = 4.0
+VALIDATION_SHARE = 0.2
+SURVIVORS = 20  # Each had an even chance to end, so that so many did not is no accident.
 
 
 def old_enough(cohort: Cohort, resolved_at: np.ndarray) -> np.ndarray:
@@ -35,6 +37,44 @@ def case_weights(cohort: Cohort, resolved_at: np.ndarray) -> np.ndarray:
     return weights
 
 
+def window_start(cohort: Cohort) -> int | None:
+    """Where an export holds only the cases that were still open at some date: that date.
+
+    Of the cases before it only the slow ones are in the log. It shows in that many began long
+    before almost any ended.
+    """
+    ends = cohort.closed_at[cohort.closed]
+    if not len(ends):
+        return None
+    strays = len(ends) // 500
+    start = int(np.partition(ends, strays)[strays])
+    overdue = np.sum(cohort.began < start - np.median(ends - cohort.began[cohort.closed]))
+    return start if overdue >= SURVIVORS * (1 + strays / 4) else None
+
+
+def validation_cases(cohort: Cohort, random: np.random.Generator) -> np.ndarray:
+    """The latest cases that are old enough, and earlier slow ones in place of their own slow ones.
+
+    Those have not ended yet, and without any an interval would be calibrated on quick cases.
+    """
+    kept = np.flatnonzero(old_enough(cohort, cohort.closed_at))
+    validation = np.zeros(cohort.log.case_count, bool)
+    if not len(kept):
+        return validation
+    earlier, latest = np.split(kept, [int(len(kept) * (1 - VALIDATION_SHARE))])
+    slow = earlier[cohort.closed[earlier]]
+    age, took = cohort.end - cohort.began, cohort.closed_at[slow] - cohort.began[slow]
+    # The share of the cases of each such duration that is among the latest, and what it lacks.
+    present = VALIDATION_SHARE * _watched(age[latest], took) / _watched(age[kept], took)
+    chosen = random.random(len(slow)) * (1 - present) < VALIDATION_SHARE - present
+    validation[latest] = validation[slow[chosen]] = True
+    return validation
+
+
 def _weights(age: np.ndarray, took: np.ndarray) -> np.ndarray:
-    watched_that_long = len(age) - np.searchsorted(np.sort(age), took)
-    return np.minimum(len(age) / watched_that_long, HEAVIEST_WEIGHT)
+    return np.minimum(1 / _watched(age, took), HEAVIEST_WEIGHT)
+
+
+def _watched(age: np.ndarray, took: np.ndarray) -> np.ndarray:
+    """The share of the cases that have been watched for at least as long."""
+    return 1 - np.searchsorted(np.sort(age), took) / len(age)

@@ -58,8 +58,9 @@ def require_enough(cohort: Cohort, with_outcome: bool) -> None:
 def split_by_time(cohort: Cohort, with_outcome: bool) -> Split | None:
     """Hold out the latest cases that are old enough to judge, and stop the clock where they begin.
 
-    Where that leaves too few labelled cases, as when cases last about as long as the log, the
-    earlier cases are kept whole. Where even that does, there is no split.
+    Where most earlier cases had not ended by then, as when cases last about as long as the log,
+    a model of the quick few would say little of the final one. Then the earlier cases are kept
+    whole. Where even that leaves too few, there is no split.
     """
     judged = cohort.began[
         old_enough(cohort, cohort.decided_at if with_outcome else cohort.closed_at)
@@ -68,10 +69,10 @@ def split_by_time(cohort: Cohort, with_outcome: bool) -> Split | None:
     is_later = cohort.began > cut
     if not (judged > cut).any():
         return None
-    for earlier, overlaps in (cohort.as_known_at(cut), False), (cohort.cases(~is_later), True):
-        if not shortage(earlier, with_outcome):
-            return Split(earlier, cohort.cases(is_later), overlaps)
-    return None
+    later, whole, stopped = cohort.cases(is_later), cohort.cases(~is_later), cohort.as_known_at(cut)
+    if 2 * stopped.closed.sum() >= whole.closed.sum() and not shortage(stopped, with_outcome):
+        return Split(stopped, later, overlaps=False)
+    return None if shortage(whole, with_outcome) else Split(whole, later, overlaps=True)
 
 
 def _enough(true: int, false: int) -> bool:

@@ -23,7 +23,7 @@ POSITION, ELAPSED, GAP, WORK, HOUR_OF_DAY, WEEKDAY, DAY_OF_MONTH, MONTH = range(
 
 CLOCK = tuple(Field(name, "timing") for name in ("days open", "days idle", "hour", "weekday"))
 """What changes between events, and so is computed when a case is read."""
-DAYS_IDLE = 1
+DAYS_OPEN, DAYS_IDLE = 0, 1
 
 
 def start(cases: int) -> Arrays:

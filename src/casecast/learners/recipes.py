@@ -33,9 +33,9 @@ def _by_cases(trees: int, learning_rate: float, folds: int) -> Recipe:
     xgboost = {"eta": learning_rate, "max_depth": 4, "colsample_bytree": 0.4}
     return Recipe(
         {
-            "forest": LightGbm(trees, forest, cases_a_leaf=5, is_forest=True),
-            "gbm": LightGbm(rounds, gbm, 8, 2, patience),
-            "xgboost": Xgboost(rounds, xgboost, 8, 2, patience),
+            "forest": LightGbm(trees, forest, cases_a_leaf=2, is_forest=True),
+            "gbm": LightGbm(rounds, gbm, 3, 2, patience),
+            "xgboost": Xgboost(rounds, xgboost, 5, 2, patience),
         },
         folds,
     )

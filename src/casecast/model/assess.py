@@ -26,7 +26,8 @@ def assess(predictor: Predictor, cohort: Cohort, method: str, sampled: float = 1
     forecast = predictor.forecast_log(log, moments)
     truth = find_truth(cohort, moments, forecast, predictor.classes, predictor.tracker.cost)
     # A finished case's last event shows how it ended: scoring that would flatter the model.
-    finished = forecast["closes"].copy()
+    # A case that meets the closing rule from its start has the export day's status on every row.
+    finished = forecast["closes"] & ~forecast["closes"][log.first_rows][log.case_of_row]
     finished[log.last_rows[cohort.closed]] = True
 
     leaderboards, quality, backtest, alarms = {}, None, None, None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from casecast.cohort.cohort import Cohort
-from casecast.cohort.maturity import old_enough
+from casecast.cohort.maturity import validation_cases
 from casecast.cohort.moments import with_idle_moments
 from casecast.features.fields import OTHER
 from casecast.learners.lstm import Questions, Sequences
@@ -16,7 +16,6 @@ from casecast.model.targets.sample import Sample
 from casecast.model.tracker import Tracker
 from casecast.model.truth import find_truth, next_activities
 
-VALIDATION_SHARE = 0.2
 FEWEST_ROWS = 2000  # that a sample keeps, however wide its table
 EARLY_EVENTS = 30  # up to here, every prefix counts in full
 SHARE_MADE_OTHER = 0.01
@@ -25,7 +24,7 @@ SHARE_MADE_OTHER = 0.01
 @dataclass(frozen=True, eq=False)
 class Examples:
     classes: tuple[str, ...]  # of the next activity
-    validation: np.ndarray  # for each case: the latest of those old enough to learn from
+    validation: np.ndarray  # for each case
     questions: Questions  # every moment, for the LSTM
     samples: dict[str, Sample]  # some of them, for each target's trees
 
@@ -39,7 +38,7 @@ def make_examples(
     classes = next_activities(log)
     truth = find_truth(cohort, moments, facts, classes, tracker.cost)
     case = log.case_of_row[moments.row]
-    validation = _validation_cases(cohort)
+    validation = validation_cases(cohort, random)
 
     weights = dict(truth.weights)
     weights["next"] = weights["next"] * (truth.targets["next"] >= 0)
@@ -76,11 +75,3 @@ def make_examples(
 def make_sequences(cohort: Cohort, tracker: Tracker) -> Sequences:
     inputs = tracker.lstm_inputs_of(cohort.log)
     return Sequences(cohort.log.offsets, inputs["codes"], tracker.lstm_levels, inputs["numbers"])
-
-
-def _validation_cases(cohort: Cohort) -> np.ndarray:
-    finished = np.flatnonzero(old_enough(cohort, cohort.closed_at) & cohort.closed)
-    validation = np.zeros(cohort.log.case_count, bool)
-    if len(finished):
-        validation[finished[int(len(finished) * (1 - VALIDATION_SHARE))] : finished[-1] + 1] = True
-    return validation

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from casecast.cohort.cohort import Cohort
-from casecast.cohort.maturity import old_enough
+from casecast.cohort.maturity import old_enough, window_start
 from casecast.cohort.split import Split, require_enough, split_by_time
 from casecast.cohort.study import Outcome, prepare_study
 from casecast.errors import InputError
@@ -114,6 +114,12 @@ def _notes(cohort: Cohort, with_outcome: bool, preset: Preset) -> list[str]:
         notes.append(
             f"The {young:,} youngest cases are not learned from: "
             "of cases that young, only the quick ones can have ended."
+        )
+    if (start := window_start(cohort)) is not None:
+        day = cohort.log.reading.show_times(np.array([start])).dt.date()[0]
+        notes.append(
+            f"The log seems to lack the cases that ended before {day}, "
+            "so time and cost are learned from that day on."
         )
     if len(cohort.log) > preset.most_events:
         notes.append(

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from casecast.cohort.cohort import Cohort
-from casecast.cohort.maturity import case_weights
+from casecast.cohort.maturity import case_weights, window_start
 from casecast.log.event_log import ACTIVITY, DAY, EventLog
 from casecast.log.walk import Arrays, Moments
 from casecast.rules.cost import Cost
@@ -38,6 +38,8 @@ def find_truth(
     log = cohort.log
     case = log.case_of_row[moments.row]
     finished = case_weights(cohort, cohort.closed_at)[case]
+    if (start := window_start(cohort)) is not None:
+        finished *= moments.time >= start
 
     codes = log.events[ACTIVITY].cast(pl.Enum(classes[1:]), strict=False).to_physical()
     following = np.roll((codes.cast(pl.Int32) + 1).fill_null(UNKNOWN_ACTIVITY).to_numpy(), -1)

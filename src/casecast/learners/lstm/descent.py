@@ -49,7 +49,7 @@ def forward(params: Arrays, state: Arrays, batch: Batch) -> tuple[Arrays, Arrays
     # Attention's running sums are far cheaper as a product with a mask than inside the loop.
     case = jnp.cumsum(~goes_on, axis=1)[:, :, None]
     earlier = jnp.tril(case == case.swapaxes(1, 2))
-    sums = {
+    sums: dict[str, Any] = {
         name: earlier @ term + (case == 0) * state[name][:, None]
         for name, term in network.attend(jnp, params, hidden).items()
     }

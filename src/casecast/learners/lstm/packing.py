@@ -82,8 +82,10 @@ class Packer:
     def _batch(self, grid: np.ndarray, rng: np.random.Generator) -> Batch:
         sequences, questions, rows = self.sequences, self.questions, grid.ravel()
         counts = np.where(rows >= 0, self.question_counts[rows], 0)
-        at = np.repeat(np.arange(len(rows)), counts)
-        asked = np.arange(len(at)) + (self.first_questions[rows] - counts.cumsum() + counts)[at]
+        at: np.ndarray = np.repeat(np.arange(len(rows)), counts)
+        asked: np.ndarray = (
+            np.arange(len(at)) + (self.first_questions[rows] - counts.cumsum() + counts)[at]
+        )
         # Too many questions are sampled and weighted up; too few are padded with weight 0.
         share = np.zeros(self.slots, np.float32)
         share[: len(at)] = max(1, len(at) / self.slots)

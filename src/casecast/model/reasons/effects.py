@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from casecast.features.memories import Column
+from casecast.features.timing import DAYS_IDLE, DAYS_OPEN
 from casecast.learners.lstm.inputs import OTHER
 from casecast.log.event_log import EventLog
 from casecast.log.walk import Arrays, Moments, walk
@@ -61,10 +62,24 @@ def find_effects(predictor: Predictor, log: EventLog, moments: Moments) -> Effec
 
     readings = tracker.run(log, moments, read)
     by_column = outcome.stack.credit(readings["table"])
+    if tracker.encoder.with_clock:
+        _credit_the_clock(by_column, readings["table"], tracker.columns)
     by_field = (1 - outcome.lstm_share) * by_column @ np.eye(len(names))[places]
     if outcome.lstm_share:
         by_field += outcome.lstm_share * _lstm_effects(predictor, log, moments, readings)
     return Effects(by_field, by_column, readings)
+
+
+def _credit_the_clock(credits: np.ndarray, table: np.ndarray, columns: tuple[Column, ...]) -> None:
+    """The time since an activity is partly idle time, and since the first one it is the age."""
+    since = np.flatnonzero([column.measure == "since" for column in columns])
+    days = table[:, since]
+    as_age = days >= 0.95 * table[:, [DAYS_OPEN]]
+    as_idle = np.divide(table[:, [DAYS_IDLE]], days, out=np.zeros_like(days), where=days > 0)
+    as_idle[as_age] = 0
+    credits[:, DAYS_OPEN] += (credits[:, since] * as_age).sum(axis=1)
+    credits[:, DAYS_IDLE] += (credits[:, since] * as_idle).sum(axis=1)
+    credits[:, since] *= 1 - as_age - as_idle
 
 
 def _lstm_effects(

@@ -20,6 +20,9 @@ from casecast.rules.rule import UNDECIDED
 TOP = 3
 CHUNK = 25_000  # events that are explained at a time
 DRIVER_MOMENTS = 1500
+# A field is put into words by its strongest column, with these handicaps for the less telling.
+CLARITY = {"now": 2, "latest": 1, "count": 1, "since": 0.2}
+AS_USUAL = 0.05
 SCHEMA = {"case": pl.String, "field": pl.String, "effect": pl.Float64, "reason": pl.String}
 
 
@@ -68,15 +71,17 @@ def _explain(predictor: Predictor, log: EventLog, now: int) -> pl.DataFrame:
     texts = _latest_texts(predictor, log)
     # A rule's stage is only a number, so another column speaks for its field where there is one.
     mute = np.array([it.is_categorical and it.measure == "now" for it in columns])
-    plainest = np.array([it.measure in ("now", "latest") for it in columns])
+    clarity = np.array([CLARITY.get(it.measure, 0.5) for it in columns])
+    unusual = np.where(table == np.array(usual.values, np.float32), AS_USUAL, 1)
 
     rows = []
     cases = log.case_ids.to_list()
     for row in np.flatnonzero(effects.readings["verdict"] == UNDECIDED):
         by_field = effects.by_field[row]
         for place in np.argsort(-np.abs(by_field))[: min(TOP, np.count_nonzero(by_field))]:
-            pull = effects.by_column[row] * np.sign(by_field[place]) + 1e-9 * plainest - 1e9 * mute
-            at = int(np.argmax(np.where(places == place, pull, -np.inf)))
+            pull = np.maximum(effects.by_column[row] * np.sign(by_field[place]), 1e-9)
+            pull *= clarity * unusual[row] * ~mute
+            at = int(np.argmax(np.where(places == place, pull, -1)))
             column, value = columns[at], usual.values[at]
             text = texts[column.field.source][row] if column.field.source in texts else None
             if column.field.kind == "words":

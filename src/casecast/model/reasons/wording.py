@@ -7,6 +7,7 @@ from casecast.features.fields import OTHER
 from casecast.features.memories import Column
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+TIMES = ("never", "once", "twice")
 LONGEST_QUOTE = 60
 STATISTICS = {"sum": "total", "max": "highest", "min": "lowest", "mean": "mean", "std": "spread of"}
 
@@ -85,7 +86,7 @@ def _sentence(column: Column) -> str:
         }.get(source, f"{source}: {{}}")
     if measure == "count":
         if column.field.kind == "activity":
-            return f"{_level(column)} {{}}"
+            return f"{_level(column)} happened {{}}"
         return f"{source} was {'a rare one' if detail == '(other)' else quote(detail)} {{}}"
     if measure == "changes":
         return f"{source} changed {{}}"
@@ -97,7 +98,7 @@ def _sentence(column: Column) -> str:
 def _show(column: Column) -> Show:
     field, source = column.field, column.field.source
     if column.measure in ("count", "changes"):
-        return lambda count: "once" if count == 1 else f"{count:,.0f} times"
+        return lambda count: TIMES[int(count)] if count < len(TIMES) else f"{count:,.0f} times"
     if column.is_categorical:
         return lambda code: quote(field.levels[int(code) - 1]) if code else "a rare one"
     if field.kind == "time":

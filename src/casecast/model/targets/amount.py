@@ -79,7 +79,7 @@ def assemble_amount(
     """Blend and calibrate on the validation rows, which neither learner had seen."""
     boosted, trees = grown
     rows = sample.held_out.rows
-    share = best_share(trees, lstm, lambda answer: rows.weight @ np.abs(answer - rows.target))
+    share = best_share(trees, lstm, rows, lambda answer: np.abs(answer - rows.target))
     interval = fit_interval(_floor(mix(trees, lstm, share), can_be_negative), rows)
     return Amount(boosted, share, interval, can_be_negative)
 

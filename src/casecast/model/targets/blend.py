@@ -4,7 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
+from casecast.learners.rows import Rows
+
 SHARES = np.linspace(0, 1, 11)
+EXPECTED_SHARE = 0.4
+SPREAD = 0.2  # of the share, before any validation case is seen
 
 
 def mix(trees: np.ndarray, lstm: np.ndarray | None, share: float) -> np.ndarray:
@@ -12,9 +16,18 @@ def mix(trees: np.ndarray, lstm: np.ndarray | None, share: float) -> np.ndarray:
 
 
 def best_share(
-    trees: np.ndarray, lstm: np.ndarray | None, loss: Callable[[np.ndarray], float]
+    trees: np.ndarray,
+    lstm: np.ndarray | None,
+    rows: Rows,
+    losses: Callable[[np.ndarray], np.ndarray],
 ) -> float:
-    """The LSTM's share that has the least loss."""
+    """The LSTM's share that has the least loss. Few cases move it little from a near-even blend."""
     if lstm is None or not len(lstm):
         return 0.0
-    return float(min(SHARES, key=lambda share: loss(mix(trees, lstm, share))))
+    cases = len(rows) / rows.per_group
+
+    def surprise(share: float) -> float:
+        loss = rows.weight @ losses(mix(trees, lstm, share))
+        return cases * np.log(loss + 1e-12) + ((share - EXPECTED_SHARE) / SPREAD) ** 2 / 2
+
+    return float(min(SHARES, key=surprise))

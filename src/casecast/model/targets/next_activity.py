@@ -48,7 +48,8 @@ class NextTrees:
 
     def predict(self, table: np.ndarray, last: np.ndarray) -> np.ndarray:
         classes, log_shares = self.successors.arrays
-        chances = softmax(log_shares[last] + self.trees.score(table), axis=1)
+        start = log_shares[last]
+        chances = softmax(start + self.trees.score(table).reshape(start.shape), axis=1)
         by_class = np.zeros((len(last), self.class_count), np.float32)
         np.put_along_axis(by_class, classes[last], chances[:, :-1], axis=1)
         return by_class
@@ -102,12 +103,12 @@ def assemble_next(
     sample: Sample, grown: tuple[NextTrees, np.ndarray], lstm: np.ndarray | None
 ) -> NextActivity:
     boosted, trees = grown
-    truth = sample.held_out.rows.target
+    rows = sample.held_out.rows
 
-    def brier(chances: np.ndarray) -> float:
-        return np.square(chances).sum() - 2 * chances[np.arange(len(truth)), truth].sum()
+    def brier(chances: np.ndarray) -> np.ndarray:
+        return np.square(chances).sum(axis=1) - 2 * chances[np.arange(len(rows)), rows.target] + 1
 
-    return NextActivity(boosted, best_share(trees, lstm, brier))
+    return NextActivity(boosted, best_share(trees, lstm, rows, brier))
 
 
 def _tuples(matrix: np.ndarray) -> tuple[tuple, ...]:

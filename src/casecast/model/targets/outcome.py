@@ -42,10 +42,10 @@ def assemble_outcome(
     rows, held_out = sample.rows, sample.held_out.rows
     stack, out_of_fold = combine(fits, rows)
 
-    def log_loss(log_odds: np.ndarray) -> float:
-        return held_out.weight @ (np.logaddexp(0, log_odds) - held_out.target * log_odds)
+    def log_loss(log_odds: np.ndarray) -> np.ndarray:
+        return np.logaddexp(0, log_odds) - held_out.target * log_odds
 
-    share = best_share(out_of_fold[sample.validation], lstm, log_loss)
+    share = best_share(out_of_fold[sample.validation], lstm, held_out, log_loss)
     base_rate = float(np.average(rows.target, weights=rows.weight))
     true = np.bincount(sample.last, rows.weight * rows.target, activities)
     seen = np.bincount(sample.last, rows.weight, activities)
