@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -33,3 +34,23 @@ def fast_model(claims):
 def model(claims):
     """The default preset, with its LSTM, on a rule that has both a deadline and an automaton."""
     return casecast.train(claims, 'F("Reject claim") | duration > 30d', cost="cost")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Not for the whole session: while Playwright runs, no other event loop can."""
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("put chromium on PATH to test the pages")
+    quiet = "gpu quic background-networking component-update sync"
+    flags = ["--no-first-run", *(f"--disable-{feature}" for feature in quiet.split())]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=flags)
+
+
+@pytest.fixture
+def page(browser):
+    """A tab of headless Chromium."""
+    with browser.new_context() as context:
+        yield context.new_page()

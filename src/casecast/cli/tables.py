@@ -91,7 +91,7 @@ def _list_columns(rows: list[dict[str, Any]], with_reasons: bool) -> dict[str, l
         "case": cells("case"),
         "chance": [" ".join(filter(None, parts)) for parts in chances],
         "deadline": cells("time_left"),
-        "days to go": cells("remaining_days", lambda days: f"{amount(days):>10}"),
+        "days to go": cells("remaining_days", lambda days: f"{days:>10,.1f}"),
         "next activity": cells("next_activity"),
         "final cost": cells("cost", lambda cost: f"{amount(cost):>10}"),
     }
@@ -135,7 +135,7 @@ def _print_backtest(backtest: "Backtest") -> None:
             f"{it.hit_rate * top:.1f}",
             " to ".join(f"{end * top:.1f}" for end in it.hit_rate_interval),
             f"{it.cases_caught:,} of {backtest.true_cases:,}",
-            amount(it.warning_days),
+            "" if it.warning_days is None else f"{it.warning_days:,.1f}",
         )
         for it in backtest.rankings
     ]

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 SECONDS_TO_FINISH = 0.5  # for saving, printing and leaving
 # What a time limit keeps back for the report, which scores and explains each open case.
-REPORT_SECONDS, REPORT_CASES_A_SECOND, REPORT_EVENTS_A_SECOND = 1.0, 1500, 30_000
+REPORT_SECONDS, REPORT_CASES_A_SECOND, REPORT_EVENTS_A_SECOND = 1.0, 4000, 60_000
 
 
 @options.with_option_groups

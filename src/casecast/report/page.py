@@ -79,6 +79,7 @@ def _templates() -> Environment:
         "amount": wording.amount,
         "percent": wording.percent,
         "counted": wording.count,
+        "days": "{:,.1f}".format,
         "whole": "{:,.0f}".format,
         "place": "{:.2%}".format,  # along an axis of a chart
         "moment": lambda time: f"{time.day} {time:%b %Y, %H:%M}",

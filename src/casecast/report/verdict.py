@@ -9,6 +9,7 @@ from casecast.report.wording import amount, count, percent
 
 NOT_HONEST = "NOT AN HONEST TEST"
 WEAK_AUC = 0.65
+SLIGHT_GAIN = 0.1  # of a simple rule's error
 
 
 @dataclass(frozen=True)
@@ -89,4 +90,6 @@ def _of_remaining_time(assessment: Assessment) -> Trust:
     )
     if ours >= simple:
         return Trust("bad", "A simple rule did as well as the model, or better", text)
+    if ours > simple * (1 - SLIGHT_GAIN):
+        return Trust("doubt", "The forecasts are only a little better than a simple rule", text)
     return Trust("good", "The forecasts held up on cases that the model had not seen", text)
