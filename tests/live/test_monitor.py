@@ -1,5 +1,7 @@
 """The monitor's answers are those of batch scoring, however the events come."""
 
+import logging
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -63,6 +65,15 @@ def test_late_events_are_put_in_their_place(monitor, watchful, log):
     assert_same(monitor.case(name)["timeline"], expected)
 
 
+def test_a_sequence_column_orders_events_of_one_time(model):
+    model = replace(model, reading=replace(model.reading, sequence="seq"))
+    names = {1: "Register claim", 2: "Check policy", 3: "Assign handler", 10: "Assess claim"}
+    with Monitor(model, clock="events") as monitor:
+        rows = observe_all(monitor, [event("a", names[at], 0, seq=at) for at in (1, 3, 2, 10)], 1)
+        assert [row["events"] for row in rows] == [1, 2, 2, 4]
+        assert [step["activity"] for step in monitor.case("a")["timeline"]] == [*names.values()]
+
+
 def test_threads_may_share_it(monitor, watchful, log):
     parts = [stream_of(log.cases(np.arange(log.case_count) % 3 == part)) for part in range(3)]
     with ThreadPoolExecutor(3) as pool:
@@ -104,6 +115,12 @@ def test_a_bad_event_is_named_and_nothing_of_its_batch_is_taken(monitor, fault, 
     with pytest.raises(InputError, match=rf'[Ee]vent 2\b.*"{named}"|"{named}".*[Ee]vent 2\b'):
         monitor.observe(batch)
     assert monitor.counts["events"] == monitor.counts["open"] == 0
+
+
+def test_a_column_that_never_comes_is_pointed_out(monitor, events, caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("casecast"), "handlers", [caplog.handler])
+    monitor.observe([it | {"amount": None, "amuont": 1} for it in events])
+    assert 'a value for "amount", which' in caplog.text
 
 
 def test_an_id_counts_once_within_its_case(monitor):
@@ -167,8 +184,19 @@ def test_a_deadline_fires_between_two_events_but_a_deciding_event_is_no_alarm(ca
     assert alarms(calm) == [("late", "deadline")]
 
 
-def test_on_the_wall_clock_cases_are_listed_as_of_now(model):
-    now = datetime.now(UTC)
+@pytest.fixture
+def east_of_greenwich():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TZ", "JST-9")
+        time.tzset()
+        yield
+    time.tzset()
+
+
+@pytest.mark.parametrize("zone", [None, UTC])
+def test_on_the_wall_clock_cases_are_listed_as_of_now(model, east_of_greenwich, zone):
+    model = replace(model, reading=replace(model.reading, time_zone=zone and "UTC"))
+    now = datetime.now(zone)
     ages = {"old": 31, "recent": 10, "early": -1}
     opened = [
         {"case": case, "activity": "Register claim", "time": now - timedelta(days=days)}

@@ -8,11 +8,11 @@ import numpy as np
 
 from casecast.errors import InputError
 from casecast.live.open_cases import ABSENT, OpenCases
-from casecast.live.records import LONGEST_ID, Record, as_json, event_ids, from_texts, reread
+from casecast.live.records import LONGEST_ID, as_json, event_ids, from_texts
 from casecast.live.store import Event, Store
-from casecast.log.event_log import EventLog
+from casecast.log.event_log import CASE, EventLog
 from casecast.log.reading import Reading
-from casecast.log.records import read_records
+from casecast.log.records import Record, read_records
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class Intake:
     log: EventLog  # the new events, and all the stored ones of each case that starts over
     names: list[str]  # of the log's cases
     slots: np.ndarray  # for each case, where the state that it goes on from is, or ABSENT
+    sequence: np.ndarray  # for each case, the number that orders its last event among ties
     is_new: np.ndarray  # for each row
     rows: np.ndarray  # for each event of the batch; a repeat has the row of the first
     new: list[Event]
@@ -45,8 +46,8 @@ def take_in(batch: Sequence[Record], reading: Reading, store: Store, cases: Open
     texts = as_json(batch)
     records = from_texts(texts)
     log, position = read_records(records, reading)
-    names, rows = log.case_ids.to_list(), np.argsort(position)
-    owners = [names[case] for case in log.case_of_row[rows].tolist()]
+    by_row, rows = log.events[CASE].to_list(), position.argsort()
+    names, owners = list(dict.fromkeys(by_row)), [by_row[row] for row in rows.tolist()]
     events = list(map(Event, owners, event_ids(records, reading), texts))
 
     new, seen, anew = [], set(), set()
@@ -61,22 +62,37 @@ def take_in(batch: Sequence[Record], reading: Reading, store: Store, cases: Open
             seen.add(event[:2])
             new.append(event)
     slots = cases.find(names)
-    first_times = log.times[log.first_rows].tolist()
-    for name, slot, time in zip(names, slots.tolist(), first_times, strict=True):
-        if store.has_case(name) if slot == ABSENT else time < cases.last_time(slot):
+    first_times, last_times = log.times[log.first_rows], cases["features/time"][slots]
+    is_late = first_times < last_times
+    if reading.sequence:
+        follows = _sequence(records, position[log.first_rows], reading) >= cases["sequence"][slots]
+        is_late |= (first_times == last_times) & ~follows
+    for name, slot, late in zip(names, slots.tolist(), is_late.tolist(), strict=True):
+        if store.has_case(name) if slot == ABSENT else late:
             anew.add(name)
     if not anew:
-        return Intake(log, names, slots, np.ones(len(log), bool), rows, new)
+        sequence = _sequence(records, position[log.last_rows], reading)
+        return Intake(log, names, slots, sequence, np.ones(len(log), bool), rows, new)
 
     earlier = [event for name in anew for event in store.history(name)]
     whole = earlier + new
-    log, position = reread((event.record for event in whole), reading)
+    records = from_texts(event.record for event in whole)
+    log, position = read_records(records, reading)
+    sequence = _sequence(records, position[log.last_rows], reading)
     names = log.case_ids.to_list()
     slots = np.where([name in anew for name in names], ABSENT, cases.find(names))
     row_of = dict(zip(map(_identity, whole), np.argsort(position).tolist(), strict=True))
     rows = np.array([row_of[_identity(event)] for event in events])
-    return Intake(log, names, slots, position >= len(earlier), rows, new)
+    return Intake(log, names, slots, sequence, position >= len(earlier), rows, new)
 
 
 def _identity(event: Event) -> object:
     return id(event) if event.id is None else event[:2]
+
+
+def _sequence(records: list[Record], chosen: np.ndarray, reading: Reading) -> np.ndarray:
+    """NaN where it is no plain number, so that the order is left to the reader of whole cases."""
+    if not reading.sequence:
+        return np.full(len(chosen), np.nan)
+    given = (str(records[at].get(reading.sequence)) for at in chosen.tolist())
+    return np.array([float(text) if text.isdecimal() else np.nan for text in given])

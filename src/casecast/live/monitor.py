@@ -12,8 +12,8 @@ from typing import Literal, Self
 import numpy as np
 
 from casecast.errors import InputError
+from casecast.live.gaps import Gaps
 from casecast.live.intake import take_in
-from casecast.live.records import Record
 from casecast.live.recovery import history_of, news_in, restore
 from casecast.live.rows import alarm_rows, as_rows, shown
 from casecast.live.scorer import Scorer
@@ -22,6 +22,7 @@ from casecast.live.timeline import describe_case
 from casecast.live.watchlist import Watchlist, alarms_in
 from casecast.log.event_log import SECOND, EventLog
 from casecast.log.read import Source
+from casecast.log.records import Record
 from casecast.log.walk import take
 from casecast.model.model import Model
 
@@ -52,6 +53,7 @@ class Monitor:
         self.model, self.clock = model, clock
         self._scorer, self._store = Scorer(model), Store(state)
         self._list = Watchlist(self._scorer, self._store)
+        self._gaps = Gaps(model.needed_columns)
         self._lock, self._ticked = threading.RLock(), time.monotonic()
         self._latest: int | None = self._store.setting("latest")
         try:
@@ -71,6 +73,7 @@ class Monitor:
             intake = take_in(events, self.model.reading, store, cases)
             log, names = intake.log, np.array(intake.names, object)
             scores, state = self._scorer.follow(log, cases.get(intake.slots))
+            state["sequence"] = intake.sequence
             owners, last = names[log.case_of_row], log.last_rows
 
             # Only an event that comes after all the others reopens a case that was closed by hand.
@@ -87,6 +90,7 @@ class Monitor:
                 latest = self._store_latest(log)
 
             self._latest = latest
+            self._gaps.look_at(log)
             cases.drop(names[leaves].tolist())
             columns = take(scores.columns, last[stays])
             self._list.put(names[stays].tolist(), take(state, stays), columns)
@@ -174,7 +178,7 @@ class Monitor:
         """None on the events' clock until an event has come."""
         if self.clock == "events" and self._latest is None:
             return None
-        return shown(self._now(), self.model.reading)
+        return shown(np.array([self._now()]), self.model.reading)[0]
 
     @property
     def counts(self) -> Record:
@@ -194,7 +198,11 @@ class Monitor:
         self.stop()
 
     def _now(self) -> int:
-        return (self._latest or 0) if self.clock == "events" else time.time_ns() // 1000
+        if self.clock == "events":
+            return self._latest or 0
+        # Times without a zone are taken to be on this machine's clock.
+        offset = 0 if self.model.reading.has_offsets else time.localtime().tm_gmtoff
+        return time.time_ns() // 1000 + offset * SECOND
 
     def _take_over(self) -> None:
         closing = hashlib.sha256(repr(self.model.closing).encode()).hexdigest()

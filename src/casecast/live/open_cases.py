@@ -33,9 +33,6 @@ class OpenCases:
     def find(self, names: list[str]) -> np.ndarray:
         return np.array([self._slots.get(name, ABSENT) for name in names], np.intp)
 
-    def last_time(self, slot: int) -> int:
-        return self._arrays["features/time"][slot]
-
     def get(self, slots: np.ndarray) -> Arrays:
         """A copy of the states."""
         return {name: self._arrays[name][slots] for name in self._state_names}

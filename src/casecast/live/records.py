@@ -3,7 +3,6 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
 from pydantic_core import PydanticSerializationError, from_json, to_json
@@ -11,9 +10,7 @@ from pydantic_core import PydanticSerializationError, from_json, to_json
 from casecast.errors import InputError
 from casecast.log.event_log import EventLog
 from casecast.log.reading import Reading
-from casecast.log.records import read_records, to_records
-
-Record = dict[str, Any]
+from casecast.log.records import Record, to_records
 
 EVENT_ID = "event_id"
 LONGEST_ID = 1000  # characters, of a case or an event
@@ -65,8 +62,3 @@ def with_ids(log: EventLog) -> list[Record]:
             seen[digest] += 1
             record[EVENT_ID] = f"{digest}-{seen[digest]}"
     return records
-
-
-def reread(texts: Iterable[str], reading: Reading) -> tuple[EventLog, np.ndarray]:
-    """Stored events as a log, and the position of each row's event."""
-    return read_records(from_texts(texts), reading)

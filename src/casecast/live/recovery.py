@@ -5,11 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from casecast.errors import InputError
-from casecast.live.records import as_json, event_ids, reread, with_ids
+from casecast.live.records import as_json, event_ids, from_texts, with_ids
 from casecast.live.store import Event, Store
 from casecast.live.watchlist import Watchlist
 from casecast.log.event_log import CASE, EventLog
 from casecast.log.reading import Reading
+from casecast.log.records import read_records
 
 EVENTS_AT_A_TIME = 20_000
 
@@ -54,7 +55,7 @@ def news_in(export: EventLog, store: Store, reading: Reading) -> list[Event]:
 def _as_log(events: list[Event], reading: Reading) -> EventLog:
     remedy = "Start with the model that was in use, or give a new --state."
     try:
-        log, position = reread((event.record for event in events), reading)
+        log, position = read_records(from_texts(event.record for event in events), reading)
     except InputError as error:
         raise InputError(f"This model cannot read the stored events. {error} {remedy}") from error
     if log.events[CASE].to_list() != [events[at].case for at in position.tolist()]:

@@ -1,29 +1,40 @@
-"""Answers as a dictionary for each moment."""
+"""Answers as a dictionary for each moment, without the cost of a frame. NaN becomes None."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from typing import Any
 
 import numpy as np
-import polars as pl
 
-from casecast.live.records import Record
 from casecast.live.store import Alarm
 from casecast.log.reading import Reading
+from casecast.log.records import Record
 from casecast.log.walk import Arrays
-from casecast.model.answers import as_frame
+
+EARLIEST, LATEST = np.array(["0002", "9999"], "datetime64[us]").astype(np.int64).tolist()
 
 
 def as_rows(names: Sequence[str], columns: Arrays, reading: Reading) -> list[Record]:
-    return as_frame(pl.Series(names, dtype=pl.String), columns, reading).to_dicts()
+    cells = [
+        shown(values, reading) if name in ("time", "deadline") else values.tolist()
+        for name, values in columns.items()
+    ]
+    keys = ("case", *columns)
+    return [
+        {key: value if value == value else None for key, value in zip(keys, row, strict=True)}
+        for row in zip(names, *cells, strict=True)
+    ]
 
 
 def alarm_rows(alarms: dict[int, Alarm], reading: Reading) -> list[Record]:
-    times = reading.show_times(np.array([alarm.time for alarm in alarms.values()], np.int64))
+    times = shown(np.array([alarm.time for alarm in alarms.values()], np.int64), reading)
     return [
         {"id": number, **alarm._asdict(), "time": time}
         for (number, alarm), time in zip(alarms.items(), times, strict=True)
     ]
 
 
-def shown(time: int, reading: Reading) -> datetime:
-    return reading.show_times(np.array([time])).item()
+def shown(times: np.ndarray, reading: Reading) -> list[Any]:
+    """Times for users, and None for `NEVER` or what else is beyond the calendar."""
+    is_real = (times > EARLIEST) & (times < LATEST)
+    dates = reading.show_times(times * is_real).to_list()
+    return [date if real else None for date, real in zip(dates, is_real.tolist(), strict=True)]

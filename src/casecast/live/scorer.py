@@ -34,6 +34,7 @@ class Scorer:
     def start(self, cases: int) -> Arrays:
         return self.tracker.start(cases) | {
             "lapsed": np.zeros(cases, bool),
+            "sequence": np.full(cases, np.nan),
             # These two have a column for the event before the last, and one for the last.
             "smoothed": np.full((cases, 2), np.nan),
             "steps": np.full((cases, 2, len(self._step_columns)), None),

@@ -1,13 +1,13 @@
 """One case in full: how it stands, why, and how it stood at each event."""
 
-import numpy as np
 import polars as pl
 
-from casecast.live.records import Record
-from casecast.live.rows import as_rows
+from casecast.live.rows import as_rows, shown
 from casecast.live.scorer import Scorer
 from casecast.log.event_log import ACTIVITY, CASE, EventLog
+from casecast.log.records import Record
 from casecast.model.reasons.explain import explain
+from casecast.rules.rule import NEVER
 
 
 def describe_case(scorer: Scorer, log: EventLog, now: int | None, closed: bool) -> Record:
@@ -22,11 +22,10 @@ def describe_case(scorer: Scorer, log: EventLog, now: int | None, closed: bool) 
     (answer,) = as_rows(names[:1], present.columns | {"activity": activities[-1:]}, reading)
     timeline = as_rows(names, past.columns | {"activity": activities}, reading)
     for name, kind in reading.attributes.items():
-        values = log.events.get_column(name)
+        column = log.events.get_column(name)
+        values = column.to_list()
         if kind == "time":
-            values = reading.show_times(values.to_physical().fill_null(0).to_numpy()).scatter(
-                np.flatnonzero(values.is_null()), None
-            )
+            values = shown(column.to_physical().fill_null(NEVER).to_numpy(), reading)
         for row, value in zip(timeline, values, strict=True):
             if value is not None:
                 row.setdefault("attributes", {})[name] = value

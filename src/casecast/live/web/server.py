@@ -3,7 +3,9 @@
 import gc
 import ipaddress
 import os
+import signal
 import socket
+import sys
 
 import uvicorn
 from threadpoolctl import threadpool_limits
@@ -51,6 +53,8 @@ def run(monitor: Monitor, listener: socket.socket, token: str | None) -> None:
         timeout_keep_alive=75,
         timeout_graceful_shutdown=5,
     )
+    # Uvicorn passes the signal on after it has stopped. Leave so that the state is tidied.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     gc.freeze()  # or each full collection would stall an event while it walks the libraries
     with threadpool_limits(1):  # On so few rows, threads only wait for each other.
         uvicorn.Server(config).run([listener])

@@ -49,7 +49,7 @@ function riskChart(one, now, threshold, width) {
     svg("path", { class: "area", d: `${path}V${y(0)}H${left}Z` }),
     threshold != null && threshold <= 1 && [
       across(threshold, "threshold"),
-      label(`alarm at ${percent(threshold)}`, left + 4, y(threshold) + (threshold > 0.9 ? 14 : -5), "start"),
+      label(`dashed: alarm at ${percent(threshold)}`, (left + width) / 2, height - 4, "middle"),
     ],
     svg("path", { class: "line", d: path }),
     points.slice(-LONGEST_TIMELINE).map((it) =>

@@ -24,7 +24,7 @@ function showTotals(counts) {
   const hasThreshold = about.threshold != null && about.threshold <= 1;
   document.body.classList.toggle("without-risk", !about.predicts_outcome);
   show(byId("question"), about.outcome
-    ? ["Risk is the chance that a case ends with ", html("code", {}, about.outcome)]
+    ? ["Risk is the chance of this outcome: ", html("code", {}, about.outcome)]
     : about.predicts_outcome ? "Risk is the chance of the outcome that the model learned" : "The longest to go first");
   show(byId("open"), number(counts.open));
   const decided = counts.open - counts.running;
