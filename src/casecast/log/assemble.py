@@ -10,13 +10,14 @@ from casecast.log.columns import event_times
 from casecast.log.columns.attributes import AttributeReader, fit_attribute
 from casecast.log.columns.case_table import join_cases
 from casecast.log.columns.formats import proven_by
-from casecast.log.columns.identities import check_case_ids, names_in, without_decoration
-from casecast.log.columns.order import case_codes, event_order, follows_time
+from casecast.log.columns.identities import names_in, number_cases, without_decoration
+from casecast.log.columns.order import event_order, follows_time
 from casecast.log.columns.overlap import first_copies
 from casecast.log.event_log import ACTIVITY, CASE, START, TIME, UTC_OFFSET, EventLog, Written
 from casecast.log.names import names_people
 from casecast.log.reading import Kind, Reading
 from casecast.log.table import Table
+from casecast.log.values.time_guess import date_part
 from casecast.log.values.times import NO_TIME
 from casecast.log.wording import quoted
 
@@ -46,8 +47,7 @@ def assemble(
     notes = [*table.notes, *notes]
     ids = names_in(table, reading.case, "case id")
     activities = names_in(table, reading.activity, "activity")
-    cases, distinct = case_codes(ids)
-    check_case_ids(table, ids, distinct, notes)
+    cases = number_cases(table, ids, notes)
 
     kinds = reading.attributes if trained else _attributes(table, reading)
     saved = reading.formats
@@ -59,7 +59,7 @@ def assemble(
     }
     proven = proven_by([*moments.values(), *filter(None, fitted.values())])
     if time_format:
-        proven = {it for it in proven if "%" not in it} | {time_format.replace("%y", "%Y")[:8]}
+        proven = {it for it in proven if "%" not in it} | {date_part(time_format)}
 
     formats, clocks = {}, {}
     for columns, moment in moments.items():

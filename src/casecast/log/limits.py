@@ -10,6 +10,7 @@ ARCHIVE_MEMBERS = 10_000
 NESTING = 64
 FIELD_BYTES = 128 << 10
 COLUMNS = 5_000
+TEXT_RATIO = 100
 CELLS_PER_BYTE = 4
 SMALL_CELLS = 20_000_000  # below this, a table may be as sparse as it likes
 
@@ -34,6 +35,15 @@ def check_shape(rows: int, columns: int, size: int) -> None:
         raise InputError(
             f"It spans {rows:,} rows of {columns:,} columns, past the limit for a file of its "
             "size. Remove the empty rows and columns."
+        )
+
+
+def check_text(text_bytes: int, size: int) -> None:
+    """A text that is stored once can stand in any number of cells."""
+    if text_bytes > max(8 * SMALL_BYTES, TEXT_RATIO * size):
+        raise InputError(
+            f"Its cells repeat long texts to over {TEXT_RATIO} times its size, the limit. "
+            "Leave the column of long texts out of the export."
         )
 
 

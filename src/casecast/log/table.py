@@ -77,6 +77,11 @@ def texts_of(cells: pl.Series) -> pl.Series:
     return cells.replace_strict(distinct, texts, default=None, return_dtype=pl.String)
 
 
+def text_bytes(columns: Iterable[pl.Series]) -> int:
+    texts = (cells for cells in columns if cells.dtype == pl.String)
+    return sum(int(cells.str.len_bytes().cast(pl.Int64).sum()) for cells in texts)
+
+
 def folded(name: str) -> str:
     """What is left of a name without letter case, spaces and underscores."""
     return re.sub(r"[\s_]", "", name.casefold())
@@ -89,11 +94,15 @@ def make_table(
     *,
     first_number: int = 1,
     notes: Iterable[str] = (),
+    padded: bool = True,
 ) -> Table:
-    """Tidy the names and the cells, and leave out rows and columns that hold nothing."""
+    """Tidy the names and the cells, and leave out rows and columns that hold nothing.
+
+    A source that knows that no cell is `padded` with spaces spares the search for them.
+    """
     notes = list(notes)
     tidy: dict[str, pl.Series] = {}
-    columns, padded = _stripped(columns)
+    columns, stripped = _stripped(columns, padded)
     for position, (written, cells) in enumerate(zip(names, columns, strict=True)):
         name = tidy_name(written or "")
         if _UNNAMED.fullmatch(name):
@@ -108,8 +117,8 @@ def make_table(
             while name in tidy or name in _RESERVED:
                 name += f" ({position + 1})"
         tidy[name] = cells
-    if padded:
-        notes.append(f"Removed the spaces around {counted(padded, 'value')} in {origin.name}.")
+    if stripped:
+        notes.append(f"Removed the spaces around {counted(stripped, 'value')} in {origin.name}.")
     count = len(columns[0]) if columns else 0
     numbers = np.arange(first_number, first_number + count)
     table = Table(tidy, (origin,), np.zeros(count, np.int32), numbers, tuple(notes))
@@ -127,17 +136,17 @@ def tidy_name(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name).strip(SPACES).split())
 
 
-def _stripped(columns: Sequence[pl.Series]) -> tuple[list[pl.Series], int]:
+def _stripped(columns: Sequence[pl.Series], search: bool) -> tuple[list[pl.Series], int]:
     """The columns without spaces around their texts, and how many texts had some."""
     result, padded = list(columns), 0
     for position, cells in enumerate(columns):
         if cells.dtype != pl.String or cells.null_count() == len(cells):
             continue
-        stripped = cells.str.strip_chars(SPACES)
+        stripped = cells.str.strip_chars(SPACES) if search else cells
         lengths = stripped.str.len_bytes()
         if lengths.max() > limits.FIELD_BYTES:  # type: ignore[operator]
             raise limits.long_field(f"in column {position + 1}")
-        if not stripped.equals(cells):
+        if search and not stripped.equals(cells):
             padded += int((stripped != cells).sum())
             result[position] = stripped
         if lengths.min() == 0:

@@ -9,7 +9,7 @@ from casecast.log.reading import Kind
 from casecast.log.table import Table, texts_of
 from casecast.log.values import numbers
 from casecast.log.values.texts import MISSING_VALUE, category_of, respell
-from casecast.log.values.time_guess import candidates
+from casecast.log.values.time_guess import AS_NUMBERS, DATES, is_time
 from casecast.log.values.times import MISSING_TIME, NO_TIME
 from casecast.log.values.zones import Zone
 from casecast.log.wording import counted, listed, quoted
@@ -24,10 +24,13 @@ TYPES: dict[Kind, pl.DataType] = {
 def fit_attribute(table: Table, name: str, kind: Kind | None, saved: str | None) -> Fitted | None:
     """The column as its kind, or as the kind that it seems to be. None is text."""
     cells = table.columns[name]
+    formats = DATES + AS_NUMBERS if kind else DATES
     kind = kind or _seeming_kind(cells)
     if kind == "text":
         return None
-    return fit_numbers(cells, table, saved) if kind == "number" else fit_times(cells, table, saved)
+    if kind == "number":
+        return fit_numbers(cells, table, saved)
+    return fit_times(cells, table, saved, formats)
 
 
 def _seeming_kind(cells: pl.Series) -> Kind:
@@ -45,7 +48,7 @@ def _seeming_kind(cells: pl.Series) -> Kind:
     texts = [text for text in texts if text not in MISSING_VALUE] or present.head(1).to_list()
     fitting = [any(numbers.parse_number(it, mark) is not None for mark in ".,") for it in texts]
     dated = [text for text in texts if text not in MISSING_TIME]
-    if dated and 2 * sum(bool(candidates(text)) for text in dated) > len(dated):
+    if not all(fitting) and 2 * sum(map(is_time, dated)) > len(dated):
         return "time"
     if 2 * sum(fitting) > len(texts):
         return "text" if numbers.are_codes(present) else "number"

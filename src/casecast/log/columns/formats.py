@@ -71,8 +71,8 @@ def fit_numbers(cells: pl.Series, table: Table, saved: str | None = None) -> Fit
 def fit_times(
     cells: pl.Series,
     table: Table,
-    saved: str | None = None,
-    formats: tuple[str, ...] = time_guess.DATES,
+    saved: str | None,
+    formats: tuple[str, ...],
 ) -> Fitted:
     if cells.dtype == pl.Datetime:
         return Fitted("time", cells, 0, {TYPED: _typed_clocks(cells)})

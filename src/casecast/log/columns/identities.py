@@ -61,7 +61,15 @@ def names_in(table: Table, columns: tuple[str, ...], what: str) -> pl.Series:
     return names
 
 
-def check_case_ids(table: Table, ids: pl.Series, distinct: pl.Series, notes: list[str]) -> None:
+def number_cases(table: Table, ids: pl.Series, notes: list[str]) -> np.ndarray:
+    """For each row, the first row of its case."""
+    rows = ids.alias("id").to_frame().with_row_index()
+    first = rows.select(pl.col("index").first().over("id")).to_series()
+    _check_ids(table, ids, ids.filter(first == rows["index"]), notes)
+    return first.to_numpy().astype(np.int64)
+
+
+def _check_ids(table: Table, ids: pl.Series, distinct: pl.Series, notes: list[str]) -> None:
     rounded = distinct.filter(distinct.str.contains(_ROUNDED_ID))
     if len(rounded):
         raise InputError(

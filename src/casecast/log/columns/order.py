@@ -4,16 +4,6 @@ import numpy as np
 import polars as pl
 
 
-def case_codes(ids: pl.Series) -> tuple[np.ndarray, pl.Series]:
-    """A number for each row's case, and the distinct ids."""
-    runs = ids.rle().struct.unnest()  # most files keep a case's rows together
-    distinct = runs["value"].unique(maintain_order=True)
-    codes = np.arange(len(distinct))
-    if len(distinct) < runs.height:
-        codes = runs["value"].replace_strict(distinct, pl.Series(codes)).to_numpy()
-    return np.repeat(codes, runs["len"].to_numpy()), distinct
-
-
 def event_order(cases: np.ndarray, times: np.ndarray, sequence: np.ndarray | None) -> np.ndarray:
     """Cases by their first events, and events by time, then sequence, then place in the file."""
     by_time = pl.DataFrame({"time": times}).with_row_index().sort("time", maintain_order=True)

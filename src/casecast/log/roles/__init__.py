@@ -13,7 +13,7 @@ from casecast.log.reading import Reading
 from casecast.log.roles.content import changes, mostly, not_found, only, sample
 from casecast.log.roles.times import find_times
 from casecast.log.table import Table
-from casecast.log.values.time_guess import candidates
+from casecast.log.values.time_guess import is_time
 from casecast.log.wording import counted, listed
 
 _DECIMAL = re.compile(r"-?\d*[.,]\d+")
@@ -82,7 +82,8 @@ def _case_keys(table: Table, case: Sequence[str]) -> pl.Series:
 
 
 def _refuse_one_row_a_case(table: Table, case: Sequence[str], cases: pl.Series) -> None:
-    if len(table) > 1 and not cases.has_nulls() and cases.n_unique() == len(table):
+    all_differ = all(part.n_unique() == len(part) for part in (cases.head(10_000), cases))
+    if len(table) > 1 and all_differ and not cases.has_nulls():
         raise InputError(
             f"{table.name} has one row for each case ({counted(len(table), 'value')} of "
             f"{listed(case)}), but a log has a row for each event. Export the history of the "
@@ -142,7 +143,7 @@ def _could_name(table: Table, name: str, role: str) -> bool:
         or any(rank_of(name, other) is not None for other in others - {role})
         or names.PERSON_WORDS.search(key_of(name))
         or mostly(texts, _DECIMAL)
-        or candidates(texts[0])
+        or is_time(texts[0])
         or re.fullmatch(r"\d\d?:\d\d.*", texts[0])
     )
 

@@ -9,7 +9,7 @@ from casecast.log import names
 from casecast.log.names import best_named, key_of, rank_of
 from casecast.log.roles.content import changes, mostly, only, sample
 from casecast.log.table import Table
-from casecast.log.values.time_guess import AS_NUMBERS, DATES, candidates
+from casecast.log.values.time_guess import AS_NUMBERS, DATES, is_time
 from casecast.log.values.times import MISSING_TIME
 
 Columns = tuple[str, ...]
@@ -67,7 +67,7 @@ def _moments(table: Table, choices: Sequence[str], free: Sequence[str]) -> dict[
         ranks = {rank_of(name, role) for role in _ROLES} - {None}
         speaks = ranks or re.search("time|date|epoch", key_of(name))
         formats = DATES + AS_NUMBERS if speaks else DATES
-        readable = sum(bool(candidates(text, formats)) for text in texts[:5])
+        readable = sum(is_time(text, formats) for text in texts[:5])
         if 2 * readable > len(texts[:5]) and not mostly(texts, _CLOCK):
             clock = _clock_of(table, name, free) if mostly(texts, _BARE_DATE) else ()
             moments[name] = (name, *clock)

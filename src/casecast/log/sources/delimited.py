@@ -1,7 +1,6 @@
 """CSV and its kin."""
 
 import csv
-import io
 from collections.abc import Iterator
 from itertools import islice
 
@@ -12,15 +11,18 @@ from casecast.errors import InputError
 from casecast.log import limits
 from casecast.log.sources.header import ROWS_SEARCHED, Header, find_header, no_header, title_notes
 from casecast.log.table import Origin, Table, make_table
+from casecast.log.values.texts import SPACES
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SEPARATORS = ",;\t|"
 _BATCH = 20_000
 
 
 def decode(data: bytes) -> tuple[str, str]:
     """The text, and the name of its encoding."""
-    best = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False).best()
+    # Any bytes pass for Windows-1252, and a table is no prose to judge by, so the order decides.
+    fitting = from_bytes(data, cp_isolation=_ENCODINGS, threshold=99, preemptive_behaviour=False)
+    best = min(fitting, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if best is None:
         raise InputError("It is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
     return str(best), best.encoding
@@ -32,17 +34,23 @@ def read_delimited(data: bytes, name: str) -> Table:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     opening = text[: 8 * limits.FIELD_BYTES]
     separator, header, names, lines = _dialect(opening)
-    body = text.split("\n", lines)[lines:] or [""]
-    del text
-    limits.check_shape(body[0].count("\n"), len(names), len(data))
-    columns = _split_regular(body[0], separator, len(names))
+    above = sum(map(len, islice(_lines(opening), lines)))
+    # A plain header in place of the real one tells Polars the width, whatever the rows hold.
+    plain = separator.join(f"c{position}" for position in range(len(names)))
+    text = text.replace(text[:above], plain + "\n", 1)
+    limits.check_shape(text.count("\n"), len(names), len(data))
+    whole = pl.Series([text])
+    columns = _split_regular(text, whole, separator)
+    padded = columns is None or _could_be_padded(text, whole, separator)
     if columns is None:
-        columns = _split_irregular(body[0], separator, len(names), lines)
+        columns = _split_irregular(text[len(plain) + 1 :], separator, len(names), lines)
     notes = title_notes(header, name)
     if encoding == "cp1252":
         notes.append(f"Read {name} as Windows-1252.")
     origin = Origin(name, decimal_mark=None if separator == ";" else ".")
-    return make_table(origin, names, columns, first_number=header.position + 2, notes=notes)
+    return make_table(
+        origin, names, columns, first_number=header.position + 2, notes=notes, padded=padded
+    )
 
 
 def _dialect(opening: str) -> tuple[str, Header, list[str], int]:
@@ -74,19 +82,24 @@ def _lines(text: str) -> Iterator[str]:
         yield text[start:]
 
 
-def _split_regular(body: str, separator: str, width: int) -> list[pl.Series] | None:
+def _split_regular(text: str, whole: pl.Series, separator: str) -> list[pl.Series] | None:
     """Polars is fast, but is only trusted where quotes enclose whole fields and no row is long."""
-    if '"' in body:
-        field = f'(?:"(?:[^"]|"")*"|[^"{separator}\n]*)'
-        if not pl.Series([body]).str.contains(f"^{field}(?:[{separator}\n]{field})*$").item():
-            return None
-    header = separator.join(f"c{position}" for position in range(width))
+    field = f'(?:"(?:[^"]|"")*"|[^"{separator}\n]*)'
+    if '"' in text and not whole.str.contains(f"^{field}(?:[{separator}\n]{field})*$").item():
+        return None
     try:
-        data = io.BytesIO(f"{header}\n{body}".encode())
-        table = pl.read_csv(data, separator=separator, infer_schema=False)
+        table = pl.read_csv(text.encode(), separator=separator, infer_schema=False)
     except pl.exceptions.PolarsError:
         return None
     return table.rechunk().get_columns()
+
+
+def _could_be_padded(text: str, whole: pl.Series, separator: str) -> bool:
+    """One search of the file is much faster than one of each cell."""
+    rare = (it for it in SPACES + '"' if it not in separator + " \n")
+    if text.endswith(" ") or any(it in text for it in rare):
+        return True
+    return whole.str.contains(f"[{separator}\n] | [{separator}\n]").item()
 
 
 def _split_irregular(body: str, separator: str, width: int, lines_before: int) -> list[pl.Series]:

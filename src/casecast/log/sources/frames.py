@@ -7,7 +7,7 @@ import polars as pl
 
 from casecast.errors import InputError
 from casecast.log import limits
-from casecast.log.table import Origin, Table, make_table, texts_of
+from casecast.log.table import Origin, Table, make_table, text_bytes, texts_of
 from casecast.log.values.texts import as_text
 from casecast.log.wording import listed
 
@@ -22,6 +22,7 @@ def read_parquet(data: bytes, name: str) -> Table:
         frame = scan.collect()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         raise InputError("The Parquet file is damaged or cut short. Export it again.") from None
+    limits.check_text(text_bytes(frame.get_columns()), _PARQUET_RATIO * len(data))
     return _table(frame.columns, frame.get_columns(), name)
 
 

@@ -1,5 +1,7 @@
 """Rows that each name their own fields, gathered into columns a batch at a time."""
 
+from itertools import chain, repeat
+
 import polars as pl
 
 from casecast.log import limits
@@ -21,17 +23,11 @@ class SparseRows:
         count = len(self.pending) - keep
         rows = self.pending[:count]
         del self.pending[:count]
-        cells: dict[str, list[str | None]] = {}
-        # Rows with the same keys are many, so the keys are gathered from the distinct sets.
-        names = dict.fromkeys(name for keys in dict.fromkeys(map(tuple, rows)) for name in keys)
+        names = dict.fromkeys(chain.from_iterable(rows))
         limits.check_shape(self.flushed + count, len(names.keys() | self.columns.keys()), size)
         for name in names:
-            cells[name] = [None] * count
-        for position, row in enumerate(rows):
-            for name, value in row.items():
-                cells[name][position] = value
-        for name, values in cells.items():
-            self._padded(name).append(pl.Series(values, dtype=pl.String))
+            cells = list(map(dict.get, rows, repeat(name)))
+            self._padded(name).append(pl.Series(cells, dtype=pl.String))
         self.flushed += count
 
     def finish(self, size: int) -> dict[str, pl.Series]:

@@ -1,6 +1,8 @@
 """xlsx."""
 
 import re
+from collections import Counter
+from functools import reduce
 
 import fastexcel
 import polars as pl
@@ -8,11 +10,13 @@ import polars as pl
 from casecast.errors import InputError
 from casecast.log import limits
 from casecast.log.sources.header import ROWS_SEARCHED, find_header, no_header, title_notes
-from casecast.log.sources.unpacking import CHUNK, Unpacking, open_archive
+from casecast.log.sources.unpacking import Unpacking, open_archive
 from casecast.log.table import Origin, Table, make_table, stack
 from casecast.log.wording import listed
 
-_REFERENCE = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]{0,9})(\d{1,12})["']""")
+_ROW = re.compile(rb"""\sr=["'][A-Za-z]{0,9}(\d{1,12})["']""")
+_COLUMN = re.compile(rb"""\sr=["']([A-Za-z]{1,9})\d{1,12}["']""")
+_SHARED_TEXT = re.compile(rb"""t=["']s["'][^<>]{0,99}>\s{0,99}<(?:\w+:)?v>(\d{1,12})""")
 
 
 def is_workbook(data: bytes) -> bool:
@@ -55,20 +59,22 @@ def read_workbook(data: bytes, name: str, unpacking: Unpacking) -> Table:
 
 
 def _check_size(data: bytes, unpacking: Unpacking) -> None:
-    """A sheet is loaded as a full rectangle, so one far cell could exhaust the memory."""
+    """A sheet is loaded as a full rectangle, with a copy of a shared text in each of its cells."""
     archive = open_archive(data)
-    cells = 0
+    size = sum(member.file_size for member in archive.infolist())
+    cells, lengths, uses = 0, [], Counter[bytes]()
     for member in archive.infolist():
-        stream = unpacking.watch(archive.open(member))
-        last_row, last_column, tail = 0, b"", b""
-        while chunk := stream.read(CHUNK):
-            if found := _REFERENCE.findall(tail + chunk):
-                columns, rows = (set(part) for part in zip(*found, strict=True))
-                last_row = max(last_row, *map(int, rows))
-                last_column = max(last_column, *columns, key=lambda it: (len(it), it.upper()))
-            tail = chunk[-64:]
-        width = 0
-        for letter in last_column.upper():
-            width = 26 * width + letter - ord("A") + 1
-        cells += last_row * width
-        limits.check_shape(cells // max(width, 1), width, member.file_size)
+        xml = unpacking.watch(archive.open(member)).read()
+        if member.filename.lower().endswith("sharedstrings.xml"):
+            lengths += [len(text) for text in re.split(rb"</(?:\w+:)?si>", xml)]
+        uses.update(found[1] for found in _SHARED_TEXT.finditer(xml))
+        rows = max((int(found[1]) for found in _ROW.finditer(xml)), default=0)
+        width = max(map(_column_number, {found[1] for found in _COLUMN.finditer(xml)}), default=1)
+        cells += rows * width
+        limits.check_shape(cells // width, width, size)
+    shared = ((int(index), count) for index, count in uses.items())
+    limits.check_text(sum(lengths[it] * count for it, count in shared if it < len(lengths)), size)
+
+
+def _column_number(letters: bytes) -> int:
+    return reduce(lambda number, letter: 26 * number + letter - ord("A") + 1, letters.upper(), 0)

@@ -10,6 +10,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from xml.parsers import expat
 
 import numpy as np
@@ -19,7 +20,7 @@ from casecast.log import limits
 from casecast.log.sources.refusals import object_centric
 from casecast.log.sources.sparse import SparseRows
 from casecast.log.sources.unpacking import CHUNK
-from casecast.log.table import Origin, Table, make_table
+from casecast.log.table import Origin, Table, make_table, text_bytes
 from casecast.log.wording import counted, quoted
 
 CASE_KEY = "case:concept:name"
@@ -65,28 +66,28 @@ class _Reader:
         self.parser.StartDoctypeDeclHandler = self._refuse_declarations
         # For each open element, the row that its children fill, if it is an event or a trace.
         self.open: list[dict[str, str | None] | None] = [None]
-        self.trace: dict[str, str | None] | None = None
+        self.trace: dict[str, str | None] = {}
+        self.trace_number = -1
 
     def read(self, chunks: Iterator[bytes | str]) -> None:
         opened, other = self.open, self._start_other
-        push, pop = opened.append, opened.pop
+        push = opened.append
 
-        def start(tag: str, attributes: dict[str, str]) -> None:
+        def start(tag: str, attributes: list[str]) -> None:
             # Nearly every element is a plain attribute of an event: this is the hot path.
             row = opened[-1]
-            if row is not None:
-                try:
-                    key = attributes["key"]
-                    if key not in row:
-                        row[key] = attributes["value"]
-                        push(None)
-                        return
-                except KeyError:
-                    pass
-            push(other(tag.rpartition(":")[2], attributes))
+            if row is not None and len(attributes) == 4:
+                first, key, second, value = attributes
+                if first == "key" and second == "value" and key not in row:
+                    row[key] = value
+                    push(None)
+                    return
+            push(other(tag, attributes))
 
+        self.parser.ordered_attributes = True
         self.parser.StartElementHandler = start
-        self.parser.EndElementHandler = lambda tag: pop()
+        # This pops and ignores the tag, without the cost of a call into Python.
+        self.parser.EndElementHandler = partial(next, iter(opened.pop, NotImplemented))
         unparsed, parsed = 0, -1
         for chunk in chunks:
             self.size += len(chunk)
@@ -103,13 +104,16 @@ class _Reader:
                     rows.flush(self.size, keep=1)
         self.parser.Parse(b"", True)
 
-    def _start_other(self, tag: str, attributes: dict[str, str]) -> dict[str, str | None] | None:
+    def _start_other(self, tag: str, attributes: list[str]) -> dict[str, str | None] | None:
         depth, parent = len(self.open), self.open[-1]
-        if tag == "event" and (depth == 2 or (depth == 3 and parent is self.trace is not None)):
-            self.trace_of_event.append(len(self.traces) - 1 if depth == 3 else -1)
+        if ":" in tag:
+            tag = tag.rpartition(":")[2]
+        if tag == "event" and (depth == 2 or (depth == 3 and parent is self.trace)):
+            self.trace_of_event.append(self.trace_number if depth == 3 else -1)
             self.events.pending.append({})
             return self.events.pending[-1]
         if tag == "trace" and depth == 2:
+            self.trace_number += 1
             self.trace = {}
             self.traces.pending.append(self.trace)
             return self.trace
@@ -124,9 +128,10 @@ class _Reader:
                 f"The {tag} on line {self.parser.CurrentLineNumber} stands inside another "
                 "element, where XES has none. Export it again."
             )
-        if parent is not None:
-            repeated = "value" in attributes and "key" in attributes
-            self.left_out["repeated key" if repeated else "nested attribute"] += 1
+        named = dict(zip(attributes[::2], attributes[1::2], strict=False))
+        if parent is not None and "key" in named and "value" in named:
+            self.left_out["repeated key"] += named["key"] in parent
+            parent.setdefault(named["key"], named["value"])
         elif any(row is not None for row in self.open):
             self.left_out["nested attribute"] += 1
         return None
@@ -159,6 +164,7 @@ class _Reader:
             while key != CASE_KEY and (key in columns or key in of_case):
                 key = f"case:{key}"
             of_case[key] = cells.gather(trace_of_event)
+        limits.check_text(text_bytes(of_case.values()), self.size)
         columns |= of_case
         if len(trace_of_event) and not columns:
             raise InputError(

@@ -8,8 +8,6 @@ import polars as pl
 MARKS = (".", ",")
 _CURRENCY = r"[$€£¥₹]|R\$|EUR|USD|GBP|CHF"
 _GAPS = " '\u2019\u00a0\u202f\u2009"
-# Codes that only look like numbers: their zeros or their last digits would be lost.
-_CODE = r"^(?:0[0-9]+|[0-9]{16,})$"
 
 
 def _pattern(mark: str, other: str) -> re.Pattern[str]:
@@ -60,11 +58,12 @@ def parse_numbers(texts: pl.Series, mark: str) -> pl.Series:
 def fits(texts: pl.Series) -> dict[str, pl.Series]:
     """The column as numbers, under each of the marks that fit most of its values."""
     points = parse_numbers(texts, ".")
-    if not texts.str.contains(",", literal=True).any():  # the usual case needs no second pass
-        if not texts.str.contains(".", literal=True).any():
-            return dict.fromkeys(MARKS, points)
-        if texts.str.contains(r"\.[0-9]{1,2}$|\.[0-9]{4}").any():
+    # The usual columns need no second pass: "12.5" with no comma in sight, or whole numbers.
+    if points.null_count() == texts.null_count() or not _has(texts, ","):
+        if _has(texts, r"\.(?:[0-9]{1,2}|[0-9]{4,})$"):
             return {".": points}
+        if not _has(texts, "[.,]"):
+            return dict.fromkeys(MARKS, points)
     both = {".": points, ",": parse_numbers(texts, ",")}
     fewest = min(numbers.null_count() for numbers in both.values())
     return {mark: numbers for mark, numbers in both.items() if numbers.null_count() == fewest}
@@ -80,9 +79,18 @@ def mark_by_zeros(texts: pl.Series) -> str | None:
 
 
 def are_codes(texts: pl.Series) -> bool:
-    return bool(texts.str.contains(_CODE).any())
+    """Whether the values only look like numbers: zeros or last digits would be lost."""
+    suspects = texts.filter(texts.str.starts_with("0") | (texts.str.len_bytes() > 15))
+    return _has(suspects, r"^(?:0[0-9][0-9.]*|[0-9]{16,})$")
 
 
 def mix_units(texts: pl.Series) -> bool:
     """Amounts in several currencies do not add up."""
+    if not _has(texts.gather_every(len(texts) // 5000 + 1), _CURRENCY):
+        return False
     return texts.str.extract(f"({_CURRENCY})").drop_nulls().n_unique() > 1
+
+
+def _has(texts: pl.Series, pattern: str) -> bool:
+    parts = (texts.head(1000), texts) if len(texts) > 1000 else (texts,)
+    return any(part.str.contains(pattern).any() for part in parts)

@@ -45,10 +45,10 @@ def as_text(value: object) -> str | None:
 
 
 def name_of(text: str) -> str:
-    """A case id or an activity. An accent is one letter, however it was encoded."""
+    """A case id or an activity. Accents and no-break spaces that look the same are the same."""
     if text[0] == "=" and text[1:2] == '"' == text[-1] and text[2:-1].strip(SPACES).isalnum():
         text = text[2:-1].strip(SPACES)  # ="007" is how exports keep Excel from dropping zeros
-    return text if text.isascii() else unicodedata.normalize("NFC", text)
+    return text if text.isascii() else unicodedata.normalize("NFC", text).replace("\u00a0", " ")
 
 
 def category_of(text: str) -> str | None:
@@ -57,8 +57,11 @@ def category_of(text: str) -> str | None:
 
 
 def respell(cells: pl.Series, spelling: Callable[[str], str | None]) -> pl.Series:
-    """Apply a function to each distinct text."""
-    distinct = cells.unique().drop_nulls().to_list()
+    """Apply `name_of` or `category_of` to each distinct text that it could change."""
+    unusual = cells.str.starts_with("=") | (cells.str.len_chars() < cells.str.len_bytes())
+    if spelling is not name_of:
+        unusual |= cells.is_in([*MISSING_TEXT, *_BOOLEANS])
+    distinct = cells.filter(unusual).unique().to_list()
     changes = {text: new for text in distinct if (new := spelling(text)) != text}
     return cells.replace(changes) if changes else cells
 

@@ -1,11 +1,12 @@
 """Which formats fit a column of times."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
 
-from casecast.log.values.time_formats import EPOCH, ISO, LONGEST, SERIAL
+from casecast.log.values.time_formats import EPOCH, LONGEST, SERIAL
 from casecast.log.values.times import DAY, NO_TIME, Clocks, parse_time, parse_times
 
 _ORDERS = ("%Y-%m-%d", "%d-%m-%Y", "%m-%d-%Y", "%d-%m-%y", "%m-%d-%y", "%y-%m-%d")
@@ -25,25 +26,27 @@ _SEVERAL_NUMBERS = re.compile(r"\d\D+\d")
 _THIS_ERA = range(-25_567 * DAY, 47_482 * DAY)  # 1900 to 2099
 
 
-def candidates(text: str, formats: tuple[str, ...] = DATES) -> list[str]:
+def is_time(text: str, formats: tuple[str, ...] = DATES) -> bool:
+    return any(_candidates(text, formats))
+
+
+def _candidates(text: str, formats: tuple[str, ...]) -> Iterator[str]:
     """The formats that fit one value."""
     if not (_SEVERAL_NUMBERS.search(text[:LONGEST]) or (EPOCH in formats and text.isdigit())):
-        return []
-    fitting = []
+        return
     for format in formats:
         parsed = parse_time(text, format)
         if parsed and (format not in AS_NUMBERS or parsed[0] in _THIS_ERA):
-            if format == ISO or format in AS_NUMBERS:
-                return [format]
-            fitting.append(format)
-    return fitting
+            yield format
+            if format.startswith("%Y") and format in DATES + AS_NUMBERS:
+                return  # nothing else can fit, or should
 
 
 def fits(texts: pl.Series, formats: tuple[str, ...] = DATES) -> dict[str, Clocks]:
     """The column under each of the formats that fit most of its values."""
     present = texts.drop_nulls()
     sample = present.gather_every(max(1, len(present) // 8)).to_list()
-    tried = {format for text in set(sample) for format in candidates(text, formats)}
+    tried = {format for text in set(sample) for format in _candidates(text, formats)}
     parsed = {format: parse_times(texts, format) for format in formats if format in tried}
     counts = {format: np.count_nonzero(it.wall != NO_TIME) for format, it in parsed.items()}
     best = {format: it for format, it in parsed.items() if counts[format] == max(counts.values())}

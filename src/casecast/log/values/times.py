@@ -52,10 +52,8 @@ def iso_text(time: int, offset: int | None) -> str:
 
 def parse_time(text: str, format: str) -> tuple[int, int] | None:
     """The time on the writer's clock, and its offset."""
-    if len(text) > LONGEST:
-        return None
-    data = text.encode(errors="replace")
-    layout = layout_of(format, data.translate(_SHAPE))
+    data = text.encode(errors="replace").replace(b"\n", b"?")
+    layout = layout_of(format, data.translate(_SHAPE)) if len(data) <= LONGEST else None
     if layout is None:
         return None
     fields = {name: int(data[start:end]) for name, (start, end) in layout.spans.items()}
@@ -66,13 +64,14 @@ def parse_time(text: str, format: str) -> tuple[int, int] | None:
 def parse_times(texts: pl.Series, format: str) -> Clocks:
     """`parse_time` for a column."""
     clocks = Clocks.blank(len(texts))
-    usable = (texts.str.len_chars() <= LONGEST) & ~texts.str.contains("\n", literal=True)
-    rows = usable.arg_true()
+    usable = texts.str.len_bytes() <= LONGEST
+    rows, texts = usable.arg_true(), texts.filter(usable)
     if rows.is_empty():
         return clocks
-    data = texts.filter(usable).str.join("\n").item().encode() + b"\n"
+    sizes = texts.str.len_bytes().to_numpy().astype(np.int64) + 1
+    starts = np.cumsum(sizes) - sizes
+    data = (texts.str.replace_all("\n", "?", literal=True).str.join("\n").item() + "\n").encode()
     codes = np.frombuffer(data, np.uint8)
-    starts = np.concatenate([[0], np.flatnonzero(codes == 10)[:-1] + 1])
     for shape, members in _by_shape(data.translate(_SHAPE), len(rows)):
         layout = layout_of(format, shape)
         if layout is None:
