@@ -1,18 +1,20 @@
 """The outcome tasks that the benchmarks share. The logs are under `CASECAST_DATA`/logs."""
 
+import json
 import os
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
 
 import numpy as np
 
 import casecast
+from casecast.cohort.split import split_by_time
 from casecast.cohort.study import prepare_study
 from casecast.model.fit import Plan
 from casecast.model.presets import PRESETS
 
-LOAN_ENDS = 'F("A_DECLINED") | F("A_CANCELLED") | F("A_ACTIVATED")'
+RESULTS = Path(".benchmarks")
 PERMIT = 'G("01_HOOFD_020" -> F("08_AWB45_020_1"))'
 
 
@@ -32,6 +34,12 @@ class Task:
             study.audit(), study.rule, study.closing.rule, study.cost, PRESETS[preset], seed
         )
         return cohort, plan
+
+    def split(self, **options):
+        """The earlier and later cases as `train` splits them, and the plan."""
+        cohort, plan = self.prepare(**options)
+        split = split_by_time(cohort, with_outcome=True)
+        return split.earlier, split.later, plan
 
 
 TASKS = {
@@ -66,6 +74,20 @@ def path_of(log):
 @cache
 def read(log):
     return casecast.read_log(path_of(log))
+
+
+def resumable(measure):
+    """Keep each call's result under `.benchmarks`. Delete that folder to measure again."""
+
+    @wraps(measure)
+    def remembered(*arguments):
+        path = RESULTS / f"{measure.__name__} {' '.join(map(str, arguments))}.json"
+        if not path.exists():
+            RESULTS.mkdir(exist_ok=True)
+            path.write_text(json.dumps(measure(*arguments)))
+        return json.loads(path.read_text())
+
+    return remembered
 
 
 def print_table(header, rows):

@@ -11,9 +11,9 @@ cases = st.lists(st.tuples(st.integers(1, 19), st.booleans()), min_size=1, max_s
 THRESHOLDS = np.arange(1, 21) / 20
 
 
-def peaks_of(pairs, cases_a_day=10):
+def peaks_of(pairs):
     score, truth = np.array(pairs).T
-    return Peaks(score / 20, truth.astype(bool), cases_a_day)
+    return Peaks(score / 20, truth.astype(bool), np.full(len(score), 10 / len(score)))
 
 
 @given(cases, st.integers(1, 20), st.integers(0, 5), st.integers(0, 5), st.integers(1, 4))
@@ -30,7 +30,7 @@ def test_no_threshold_costs_less(pairs, c_out, c_in, c_com, quarters):
         return total
 
     chosen = choose_threshold(peaks, Alarms(c_out, c_in, c_com, effectiveness))
-    assert cost(chosen) == min(map(cost, THRESHOLDS))
+    assert cost(chosen) == pytest.approx(min(map(cost, THRESHOLDS)))
 
 
 @given(cases, st.integers(1, 12))

@@ -30,7 +30,7 @@ def test_a_capacity_holds_on_new_cases():
     assessment = model.evaluate(new.with_columns(case="new " + pl.col("case")))
     assert assessment.alarms.alarms_a_day == pytest.approx(3, abs=0.8)
     assert assessment.backtest.top == 3
-    assert assessment.backtest.verdict.startswith("The model beat")
+    assert assessment.backtest.rankings[0].hit_rate > 2 * assessment.backtest.base_rate
 
     table = model.predict(claims).filter(status="running")
     assert table["alarm"].equals(table["probability"] >= model.predictor.threshold)

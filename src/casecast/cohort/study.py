@@ -98,7 +98,9 @@ def describe_columns(
 ) -> dict[str, dict[str, Any]]:
     """Each source column's role, whether it is used, and why."""
     described = {}
-    for name, role in reading.roles().items():
+    roles = reading.roles()
+    for name in roles | reading.attributes:
+        role = roles.get(name, "attribute")
         finding = findings.get(name)
         reason = finding.reason if finding else f"It gives each event's {role.replace('_', ' ')}."
         described[name] = {

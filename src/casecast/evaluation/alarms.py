@@ -68,10 +68,11 @@ class Peaks:
 
     score: np.ndarray
     truth: np.ndarray
-    cases_a_day: float  # that begin
+    a_day: np.ndarray  # how many of each day's new cases it stands for
 
     def __getitem__(self, chosen: slice) -> Self:
-        return type(self)(self.score[chosen], self.truth[chosen], self.cases_a_day)
+        a_day = self.a_day[chosen] * self.a_day.sum() / self.a_day[chosen].sum()
+        return type(self)(self.score[chosen], self.truth[chosen], a_day)
 
 
 @dataclass(frozen=True)
@@ -89,18 +90,23 @@ class AlarmQuality:
 
 def choose_threshold(peaks: Peaks, alarms: Alarms) -> float:
     order = np.argsort(-peaks.score, kind="stable")
-    score, truth = peaks.score[order], peaks.truth[order]
+    score, truth, a_day = peaks.score[order], peaks.truth[order], peaks.a_day[order]
     # Each candidate raises the first `raised` alarms, and lies midway to the next score.
     raised = np.append(0, np.flatnonzero(np.diff(score, append=-1)) + 1)
+
+    def daily(amount: np.ndarray | int) -> np.ndarray:
+        return np.append(0, np.cumsum(amount * a_day))[raised]
+
+    load = daily(1)
     if (savings := alarms.savings(truth)) is not None:
-        merit = np.append(0, savings.cumsum())[raised]
+        merit = daily(savings)
     elif alarms.capacity:
-        merit = raised
+        merit = load
     else:
-        hits, share = np.append(0, truth.cumsum())[raised], raised / len(score)
-        merit = (hits - share * truth.sum()) / np.sqrt(share * (1 - share) + 1e-12)
+        hits, share = daily(truth), load / load[-1]
+        merit = (hits - share * hits[-1]) / np.sqrt(share * (1 - share) + 1e-12)
     if alarms.capacity:
-        merit = np.where(raised / len(score) * peaks.cases_a_day <= alarms.capacity, merit, -np.inf)
+        merit = np.where(load <= alarms.capacity + 1e-9, merit, -np.inf)
     best = raised[np.argmax(merit)]
     return float(np.append(score, 0)[best - 1 : best + 1].mean()) if best else NO_ALARM
 
@@ -118,9 +124,11 @@ def alarm_quality(peaks: Peaks, alarms: Alarms, threshold: float | None) -> Alar
         threshold,
         cases=len(truth),
         alarms=int(raised.sum()),
-        alarms_a_day=float(raised.mean() * peaks.cases_a_day),
+        alarms_a_day=float(raised @ measured.a_day),
         precision=float(truth[raised].mean()) if raised.any() else None,
         recall=float(raised[truth].mean()) if truth.any() else None,
-        saving_a_case=None if savings is None else float(np.mean(savings * raised)),
+        saving_a_case=None
+        if savings is None
+        else float(np.average(savings * raised, weights=measured.a_day)),
         best_threshold=choose_threshold(peaks, alarms),
     )

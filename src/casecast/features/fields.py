@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -12,10 +12,11 @@ import polars as pl
 
 from casecast.cohort.audit import Finding
 from casecast.errors import InputError
-from casecast.log.event_log import ACTIVITY, CASE, DAY, TIME, EventLog
+from casecast.log.event_log import ACTIVITY, CASE, EventLog
 
 OTHER = 0  # the code of a value outside the vocabulary; a missing value is NaN
 WORD_BUCKETS = 64
+FEW_TEXTS = 100
 MOST_ACTIVITIES = 1000
 MOST_LEVELS = 100
 FEWEST_CASES_A_LEVEL = 4
@@ -35,6 +36,14 @@ class Field:
     def is_categorical(self) -> bool:
         return self.kind in ("activity", "category")
 
+    def encode(self, texts: list[str | None]) -> np.ndarray:
+        """The code of each of a category's values."""
+        return np.array([self._codes.get(text, OTHER) for text in texts], np.float32)
+
+    @cached_property
+    def _codes(self) -> dict[str | None, float]:
+        return {None: np.nan, **{level: code for code, level in enumerate(self.levels, 1)}}
+
 
 @dataclass(frozen=True)
 class Fields:
@@ -50,6 +59,10 @@ class Fields:
         return (*self.plain, *buckets)
 
     @property
+    def activity_codes(self) -> int:
+        return len(self.plain[0].levels) + 1
+
+    @property
     def columns(self) -> tuple[str, ...]:
         """The attribute columns that are read."""
         named = (*(field.source for field in self.plain[1:]), *self.texts, self.lifecycle)
@@ -57,15 +70,28 @@ class Fields:
 
     def encode(self, log: EventLog) -> np.ndarray:
         """A row for each event, with a value for each of `all`."""
-        plain = log.events.select(self._expressions).to_numpy(order="c")
-        return np.hstack([plain, *(_hash_words(log.events[text]) for text in self.texts)])
+        plain = np.array([self._as_number(field, log) for field in self.plain], np.float32).T
+        words = (_by_text(log.events.get_column(text), _hash_words) for text in self.texts)
+        return np.ascontiguousarray(np.concatenate([plain, *words], axis=1))
+
+    def _as_number(self, field: Field, log: EventLog) -> np.ndarray:
+        # By columns and not by a query, whose planning would outweigh a live event's scoring.
+        if field.kind != "activity":
+            column = log.events.get_column(field.source)
+        elif self.lifecycle is None:
+            column = log.events.get_column(ACTIVITY)
+        else:
+            column = log.events.select(self._activity_pair).to_series()
+        if field.is_categorical:
+            return _by_text(column.cast(pl.String), field.encode)
+        if field.kind == "time":
+            # A date counts in days from its event: the date itself would only tell the era.
+            return (column.to_numpy() - log.times.astype("datetime64[us]")) / np.timedelta64(1, "D")
+        return np.minimum(np.maximum(column.to_numpy(), -LARGEST_NUMBER), LARGEST_NUMBER)
 
     @cached_property
-    def _expressions(self) -> list[pl.Expr]:
-        return [
-            _as_number(field, self.lifecycle).cast(pl.Float32).alias(str(number))
-            for number, field in enumerate(self.plain)
-        ]
+    def _activity_pair(self) -> pl.Expr:
+        return activity_pair(self.lifecycle)
 
 
 def fit_fields(log: EventLog, findings: Mapping[str, Finding]) -> Fields:
@@ -120,23 +146,21 @@ def _common_levels(log: EventLog, value: pl.Expr, fewest_cases: int, most: int) 
     return tuple(common.sort("len", "level", descending=[True, False])["level"].head(most))
 
 
-def _as_number(field: Field, lifecycle: str | None) -> pl.Expr:
-    if field.is_categorical:
-        value = activity_pair(lifecycle) if field.kind == "activity" else _text(field.source)
-        known = value.cast(pl.Enum(field.levels), strict=False).to_physical().cast(pl.Int32) + 1
-        return pl.when(value.is_not_null()).then(known.fill_null(OTHER))
-    if field.kind == "time":
-        # A date counts in days from its event: the date itself would only tell the era.
-        return (_column(field.source).dt.epoch("us") - pl.col(TIME)) / DAY
-    return _column(field.source).clip(-LARGEST_NUMBER, LARGEST_NUMBER)
-
-
-def _hash_words(texts: pl.Series) -> np.ndarray:
-    """Which buckets each text's words fall into."""
+def _by_text(texts: pl.Series, convert: Callable[[list[str | None]], np.ndarray]) -> np.ndarray:
+    """A row for each text. Of many texts, each different one is converted once."""
+    if len(texts) <= FEW_TEXTS:
+        return convert(texts.to_list())
     distinct = texts.drop_nulls().unique()
-    buckets = np.zeros((len(distinct) + 1, WORD_BUCKETS), np.float32)
-    buckets[-1] = np.nan
-    for row, text in enumerate(distinct):
-        buckets[row, list(word_buckets(text).values())] = 1
     rows = texts.cast(pl.Enum(distinct)).to_physical().cast(pl.Int64).fill_null(-1)
-    return buckets[rows.to_numpy()]
+    return convert([*distinct, None])[rows.to_numpy()]
+
+
+def _hash_words(texts: list[str | None]) -> np.ndarray:
+    """Which buckets each text's words fall into."""
+    buckets = np.zeros((len(texts), WORD_BUCKETS), np.float32)
+    for row, text in enumerate(texts):
+        if text is None:
+            buckets[row] = np.nan
+        else:
+            buckets[row, list(word_buckets(text).values())] = 1
+    return buckets

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from casecast.learners.deadline import Deadline
 
@@ -24,9 +25,19 @@ def cores() -> int:
 
 
 @contextmanager
+def one_thread_a_product() -> Iterator[None]:
+    """Matrix products here are small and run side by side, so more threads would only spin."""
+    with _libraries().limit(limits=1, user_api="blas"):
+        yield
+
+
+_libraries = cache(ThreadpoolController)  # Finding the libraries takes milliseconds.
+
+
+@contextmanager
 def thread_pool() -> Iterator[ThreadPoolExecutor]:
     """A thread for each core. The native libraries release the interpreter's lock."""
-    with threadpool_limits(1, "blas"):
+    with one_thread_a_product():
         pool = ThreadPoolExecutor(cores())
         try:
             yield pool

@@ -12,6 +12,7 @@ from casecast.model.mornings import replay_mornings
 from casecast.model.predictor import Predictor
 from casecast.model.tracker import part
 from casecast.model.truth import find_truth
+from casecast.rules.rule import UNDECIDED
 
 TITLES = {"outcome": "outcome", "time": "remaining_days", "next": "next_activity", "cost": "cost"}
 
@@ -25,14 +26,10 @@ def assess(predictor: Predictor, cohort: Cohort, method: str, sampled: float = 1
     moments = event_moments(log)
     forecast = predictor.forecast_log(log, moments)
     truth = find_truth(cohort, moments, forecast, predictor.classes, predictor.tracker.cost)
-    # A finished case's last event shows how it ended: scoring that would flatter the model.
-    # A case that meets the closing rule from its start has the export day's status on every row.
-    finished = forecast["closes"] & ~forecast["closes"][log.first_rows][log.case_of_row]
-    finished[log.last_rows[cohort.closed]] = True
 
     leaderboards, quality, backtest, alarms = {}, None, None, None
     for name, target in truth.targets.items():
-        rows = (truth.weights[name] > 0) & ~(finished & (name == "outcome"))
+        rows = outcome_rows(cohort, forecast) if name == "outcome" else truth.weights[name] > 0
         answers = take(part(name, forecast), rows)
         if not answers or not rows.any():
             continue
@@ -42,11 +39,19 @@ def assess(predictor: Predictor, cohort: Cohort, method: str, sampled: float = 1
             quality = outcome_quality(target[rows], answers["final"], case, length)
             peaks = np.full(log.case_count, -1.0)
             np.maximum.at(peaks, case, answers["final"])
-            known = case_weights(cohort, cohort.decided_at) > 0
-            backtest, alarms = replay_mornings(
-                predictor, cohort.cases(known), peaks[known], sampled
-            )
+            backtest, alarms = replay_mornings(predictor, cohort, peaks, sampled)
     return Assessment(method, leaderboards, quality, backtest, alarms)
+
+
+def outcome_rows(cohort: Cohort, facts: Arrays) -> np.ndarray:
+    """The events at which the outcome is measured: it is known in the end, and undecided then."""
+    log = cohort.log
+    # A finished case's last event shows how it ended: scoring that would flatter the model.
+    # A case that meets the closing rule from its start has the export day's status on every row.
+    finished = facts["closes"] & ~facts["closes"][log.first_rows][log.case_of_row]
+    finished[log.last_rows[cohort.closed]] = True
+    known = case_weights(cohort, cohort.decided_at) > 0
+    return known[log.case_of_row] & (facts["verdict"] == UNDECIDED) & ~finished
 
 
 def _leaderboard(

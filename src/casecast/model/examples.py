@@ -27,6 +27,11 @@ class Examples:
     validation: np.ndarray  # for each case
     questions: Questions  # every moment, for the LSTM
     samples: dict[str, Sample]  # some of them, for each target's trees
+    asked: np.ndarray  # the moments of the validation cases
+
+    def places_in_validation(self, sample: Sample) -> np.ndarray:
+        """Where a sample's held-out rows stand among the LSTM's answers."""
+        return np.searchsorted(self.asked, sample.held_out.moment)
 
 
 def make_examples(
@@ -69,7 +74,7 @@ def make_examples(
     targets: Arrays = {name: truth.targets[name] for name in samples}
     weights = {name: weights[name] for name in samples}
     questions = Questions(moments.row, facts["clock"], targets, weights)
-    return Examples(classes, validation, questions, samples)
+    return Examples(classes, validation, questions, samples, np.flatnonzero(validation[case]))
 
 
 def make_sequences(cohort: Cohort, tracker: Tracker) -> Sequences:

@@ -95,7 +95,7 @@ def fit_familiarity(log: EventLog, sample: EventLog, fields: Fields) -> Familiar
     steps, activities, waits = _steps(sample, fields, values)
     long_waits = tuple(
         float(np.quantile(own, 0.9)) if len(own := waits[activities == code]) else 1e30
-        for code in range(len(fields.plain[0].levels) + 1)
+        for code in range(fields.activity_codes)
     )
     checksums = {name: np.sort(own).tobytes() for name, own in seen.items()}
     return Familiarity(checksums, ranges, spreads, tuple(np.unique(steps).tolist()), long_waits)
@@ -123,5 +123,5 @@ def _shares(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
 def _steps(log: EventLog, fields: Fields, values: np.ndarray) -> tuple[np.ndarray, ...]:
     """For each event but a case's first: the step to it, its activity, and the wait for it."""
     activity, goes_on = values[:, 0].astype(np.int64), np.diff(log.case_of_row) == 0
-    steps = activity[:-1] * (len(fields.plain[0].levels) + 1) + activity[1:]
+    steps = activity[:-1] * fields.activity_codes + activity[1:]
     return steps[goes_on], activity[1:][goes_on], np.diff(log.times)[goes_on]

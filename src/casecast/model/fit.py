@@ -54,11 +54,9 @@ def fit_predictor(
     on_done(0)
     preset = plan.preset
     cohort = sample_cases(cohort, preset.most_events, plan.seed)
-    fields = fit_fields(cohort.log, plan.findings)
-    encoder = make_encoder(fields, preset.encoding, with_clock=preset.idle_share > 0)
-    tracker = Tracker(encoder, plan.rule, plan.closer, plan.cost)
+    tracker = make_tracker(cohort, plan)
     examples = make_examples(cohort, tracker, preset, np.random.default_rng(plan.seed))
-    activities = len(fields.plain[0].levels) + 1
+    activities = tracker.encoder.fields.activity_codes
 
     jobs = _tree_jobs(examples, plan, activities)
     if preset.lstm:
@@ -68,12 +66,11 @@ def fit_predictor(
     done = run_jobs(timed, deadline, on_done)
 
     lstm, lstm_answers = done.get("lstm") or (None, dict[str, np.ndarray]())
-    asked = np.flatnonzero(examples.validation[cohort.log.case_of_row[examples.questions.row]])
     targets: dict[str, Any] = dict.fromkeys(("outcome", "time", "cost", "next", "usual"))
     for name, sample in examples.samples.items():
         validated = None
         if name in lstm_answers:
-            validated = lstm_answers[name][np.searchsorted(asked, sample.held_out.moment)]
+            validated = lstm_answers[name][examples.places_in_validation(sample)]
         if name == "outcome":
             fits = {learner: done[f"outcome/{learner}"] for learner in preset.stack.learners}
             targets[name] = assemble_outcome(sample, fits, validated, activities)
@@ -85,6 +82,12 @@ def fit_predictor(
             targets[name] = assemble_amount(sample, done[f"{name}/trees"], validated, credits)
     tracker = replace(tracker, lstm=lstm)
     return Predictor(tracker, examples.classes, seconds=seconds, alarms=plan.alarms, **targets)
+
+
+def make_tracker(cohort: Cohort, plan: Plan) -> Tracker:
+    fields, preset = fit_fields(cohort.log, plan.findings), plan.preset
+    encoder = make_encoder(fields, preset.encoding, with_clock=preset.idle_share > 0)
+    return Tracker(encoder, plan.rule, plan.closer, plan.cost)
 
 
 def sample_cases(cohort: Cohort, most_events: int, seed: int) -> Cohort:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from casecast.cohort.cohort import Cohort
+from casecast.cohort.maturity import case_weights, old_enough
 from casecast.cohort.moments import morning_moments
 from casecast.evaluation.alarms import AlarmQuality, Peaks, alarm_quality
 from casecast.evaluation.backtest import MODEL, Backtest, Lists, backtest
@@ -16,28 +17,30 @@ MOST_MOMENTS = 30_000
 def replay_mornings(
     predictor: Predictor, cohort: Cohort, event_peaks: np.ndarray, sampled: float
 ) -> tuple[Backtest | None, AlarmQuality | None]:
-    """For cases whose outcomes are known. `sampled` is the share of all cases that they stand for.
+    """On the cases whose outcomes are known. `sampled` is the cohort's share of all cases.
 
     `event_peaks` has each case's highest score at an event, or -1 if it had none.
     """
+    weight, counted = case_weights(cohort, cohort.decided_at), old_enough(cohort, cohort.decided_at)
+    days = len(np.unique(cohort.began[counted] // DAY))
+    a_day = weight / weight.sum() * counted.sum() / sampled / days
+    cohort, a_day, peak = cohort.cases(weight > 0), a_day[weight > 0], event_peaks[weight > 0]
     log, truth = cohort.log, cohort.outcome == SATISFIED
     moments = morning_moments(cohort, MOST_MOMENTS)
     forecast = predictor.outcome_alone.forecast_log(log, moments)
     running = forecast["verdict"] == UNDECIDED
     time, case = moments.time[running], log.case_of_row[moments.row[running]]
     days_ahead = np.maximum(cohort.decided_at[case] - time, 0) / DAY
-    scores = {MODEL: forecast["outcome/final"][running], "oldest first": -cohort.began[case]}
+    scores = {MODEL: forecast["outcome/final"][running], "oldest first": time - cohort.began[case]}
     if "share_used" in forecast:
         scores["share of the deadline used"] = np.nan_to_num(forecast["share_used"][running])
     capacity = predictor.alarms.capacity
     top = capacity and max(1, round(capacity * sampled))
     tested = backtest(Lists(time, case, truth[case], days_ahead), scores, top)
 
-    peak = event_peaks.copy()
     np.maximum.at(peak, case, scores[MODEL])
     at_risk = peak >= 0
     if at_risk.sum() < 2:
         return tested, None
-    cases_a_day = at_risk.sum() / sampled / len(np.unique(cohort.began // DAY))
-    peaks = Peaks(peak[at_risk], truth[at_risk], float(cases_a_day))
+    peaks = Peaks(peak[at_risk], truth[at_risk], a_day[at_risk])
     return tested, alarm_quality(peaks, predictor.alarms, predictor.threshold)

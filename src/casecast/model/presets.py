@@ -22,7 +22,7 @@ class Preset:
 
 PRESETS = {
     "fast": Preset(RECIPES["fast"], None, 0.25, 400_000, 3_000_000),
-    "balanced": Preset(RECIPES["balanced"], Settings(), 0.12, 1_000_000, 8_000_000),
+    "balanced": Preset(RECIPES["balanced"], Settings(), 0.2, 1_000_000, 6_000_000),
     "best": Preset(RECIPES["best"], Settings(width=96, steps=8000), 0.05, 3_000_000, 40_000_000),
     "paper": Preset(RECIPES["paper"], None, 0.25, 1_500_000, 60_000_000, "last_state", 0),
 }

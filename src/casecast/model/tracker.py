@@ -1,7 +1,7 @@
 """Everything that is kept for a case, as one step: features, rules, spending and the LSTM."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -87,9 +87,9 @@ class Tracker:
     def read(self, state: Arrays, now: np.ndarray) -> Arrays:
         """The facts, the feature table, and the LSTM's answers."""
         readings = self.facts(state, now)
-        clock, progress = np.split(readings["clock"], [len(timing.CLOCK)], axis=1)
-        table = self.encoder.read(part("features", state), clock)
-        readings["table"] = np.hstack([table, progress])
+        clock, width = readings["clock"], len(timing.CLOCK)
+        table = self.encoder.read(part("features", state), clock[:, :width])
+        readings["table"] = np.concatenate([table, clock[:, width:]], axis=1)
         if self.lstm:
             readings |= _named("lstm", self.lstm.read(part("lstm", state), readings["clock"]))
         return readings
@@ -123,8 +123,12 @@ class Tracker:
 
 
 def part(name: str, arrays: Arrays) -> Arrays:
-    prefix = name + "/"
-    return {key[len(prefix) :]: array for key, array in arrays.items() if key.startswith(prefix)}
+    return {short: arrays[key] for short, key in _keys_of(name, tuple(arrays))}
+
+
+@cache
+def _keys_of(name: str, keys: tuple[str, ...]) -> list[tuple[str, str]]:
+    return [(key.removeprefix(f"{name}/"), key) for key in keys if key.startswith(f"{name}/")]
 
 
 def _named(name: str, arrays: Arrays) -> Arrays:

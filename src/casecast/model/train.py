@@ -1,6 +1,7 @@
 """Training: an honest estimate on the latest cases, then a fit on everything."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 
@@ -13,6 +14,7 @@ from casecast.cohort.study import Outcome, prepare_study
 from casecast.errors import InputError
 from casecast.evaluation.alarms import Alarms
 from casecast.learners.deadline import Deadline
+from casecast.learners.workers import one_thread_a_product
 from casecast.log.event_log import EventLog
 from casecast.log.read import Source, read_log
 from casecast.model.assess import assess
@@ -23,12 +25,13 @@ from casecast.model.model import Model
 from casecast.model.presets import Preset, find_preset
 from casecast.model.reasons.explain import find_drivers
 
-DRIVER_EVENTS = 15_000
+DRIVER_EVENTS = 6000
 
 Progress = Callable[[str, float], None]
 """Told the name of a stage, and each further share of it that is done."""
 
 
+@one_thread_a_product()
 def train(
     log: EventLog | Source,
     outcome: Outcome | None = None,
@@ -73,16 +76,19 @@ def train(
     plan = Plan(findings, study.rule, study.closing.rule, study.cost, settings, seed, alarms)
     notes = [study.closing.explanation, *_notes(cohort, with_outcome, settings)]
 
-    assessment = None
-    if split := split_by_time(cohort, with_outcome):
-        testing = partial(progress, "Testing on the latest cases")
-        trial = fit_predictor(split.earlier, plan, deadline.share(0.35), testing)
-        later = sample_cases(split.later, settings.most_events // 4, seed)
-        assessment = assess(trial, later, _method(split), len(later.log) / len(split.later.log))
-    else:
-        notes.append("There are too few cases to hold any out, so the quality is not estimated.")
-    fitting = partial(progress, "Fitting on all cases")
-    predictor = fit_predictor(cohort, plan, deadline.share(0.85), fitting)
+    with ThreadPoolExecutor(1) as beside:  # Measuring fills the core that preparing leaves idle.
+        measuring = None
+        if split := split_by_time(cohort, with_outcome):
+            testing = partial(progress, "Testing on the latest cases")
+            trial = fit_predictor(split.earlier, plan, deadline.share(0.35), testing)
+            later = sample_cases(split.later, settings.most_events // 4, seed)
+            sampled = len(later.log) / len(split.later.log)
+            measuring = beside.submit(assess, trial, later, _method(split), sampled)
+        else:
+            notes.append("There are too few cases to hold any out, so the quality is unknown.")
+        fitting = partial(progress, "Fitting on all cases")
+        predictor = fit_predictor(cohort, plan, deadline.share(0.85), fitting)
+        assessment = measuring.result() if measuring else None
     if settings.lstm and not predictor.tracker.lstm:
         notes.append("The time limit left no room for the LSTM.")
     if with_outcome:

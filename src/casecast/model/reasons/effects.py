@@ -10,6 +10,7 @@ from casecast.learners.lstm.inputs import OTHER
 from casecast.log.event_log import EventLog
 from casecast.log.walk import Arrays, Moments, walk
 from casecast.model.predictor import Predictor
+from casecast.model.targets.blend import mix
 from casecast.model.tracker import Tracker
 
 ACTIVITY, AGE = "activity", "time open"
@@ -67,6 +68,11 @@ def find_effects(predictor: Predictor, log: EventLog, moments: Moments) -> Effec
     by_field = (1 - outcome.lstm_share) * by_column @ np.eye(len(names))[places]
     if outcome.lstm_share:
         by_field += outcome.lstm_share * _lstm_effects(predictor, log, moments, readings)
+    table = readings["table"]
+    score = mix(
+        outcome.stack.scores(table)["stack"], readings.get("lstm/outcome"), outcome.lstm_share
+    )
+    by_field[:, names.index(ACTIVITY)] += outcome.bounded(score, readings["last"]) - score
     return Effects(by_field, by_column, readings)
 
 

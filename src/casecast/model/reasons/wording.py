@@ -24,6 +24,11 @@ def describe(column: Column, actual: float, usual: float | None, latest: str | N
         return _against(
             f"{name} was {{}} ago", span(actual), "none" if usual is None else span(usual)
         )
+    if measure == "count" and not actual:
+        name = _level(column) if field.kind == "activity" else f"{field.source} {_level(column)}"
+        return f"no {name} so far" + (
+            f"; usually {_show(column)(usual)}" if usual else ", as usual"
+        )
     if column.is_categorical and actual == OTHER and measure == "latest" and latest:
         shown = f"{quote(latest)}, which is rare"
     else:
@@ -55,7 +60,7 @@ def _against(sentence: str, actual: str, usual: str) -> str:
 
 
 def _level(column: Column) -> str:
-    return "a rare step" if column.detail == "(other)" else quote(column.detail)
+    return "(a rare one)" if column.detail == "(other)" else quote(column.detail)
 
 
 def _sentence(column: Column) -> str:
@@ -87,7 +92,7 @@ def _sentence(column: Column) -> str:
     if measure == "count":
         if column.field.kind == "activity":
             return f"{_level(column)} happened {{}}"
-        return f"{source} was {'a rare one' if detail == '(other)' else quote(detail)} {{}}"
+        return f"{source} was {_level(column)} {{}}"
     if measure == "changes":
         return f"{source} changed {{}}"
     if measure in STATISTICS:

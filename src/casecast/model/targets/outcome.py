@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import expit
@@ -13,6 +14,7 @@ from casecast.model.targets.sample import Sample
 
 SUREST = 12.0  # in log odds: only a decided case gets 0 or 1
 PRIOR_ROWS = 10
+MISSING_CASES = 8  # of the other kind, that an activity should have had if it told nothing
 
 
 @dataclass(frozen=True)
@@ -21,14 +23,23 @@ class Outcome:
     lstm_share: float
     base_rate: float
     by_last_activity: tuple[float, ...]
+    bounds: tuple[tuple[float, float], ...]  # on the log odds, by last activity
 
     def answers(self, table: np.ndarray, last: np.ndarray, lstm: np.ndarray | None) -> Arrays:
         scores = self.stack.scores(table) | ({} if lstm is None else {"lstm": lstm})
-        scores["final"] = mix(scores["stack"], lstm, self.lstm_share)
+        blended = mix(scores["stack"], lstm, self.lstm_share)
+        scores["final"] = self.bounded(blended, last)
         return {name: probability(score) for name, score in scores.items()} | {
             "last activity": np.array(self.by_last_activity)[last],
             "base rate": np.full(len(last), self.base_rate),
         }
+
+    def bounded(self, log_odds: np.ndarray, last: np.ndarray) -> np.ndarray:
+        return np.clip(log_odds, *self._bounds[last].T)
+
+    @cached_property
+    def _bounds(self) -> np.ndarray:
+        return np.array(self.bounds)
 
 
 def probability(log_odds: np.ndarray) -> np.ndarray:
@@ -50,4 +61,20 @@ def assemble_outcome(
     true = np.bincount(sample.last, rows.weight * rows.target, activities)
     seen = np.bincount(sample.last, rows.weight, activities)
     rates = (true + PRIOR_ROWS * base_rate) / (seen + PRIOR_ROWS)
-    return Outcome(stack, share, base_rate, tuple(rates.tolist()))
+    return Outcome(stack, share, base_rate, tuple(rates.tolist()), _bounds(sample, activities))
+
+
+def _bounds(sample: Sample, activities: int) -> tuple[tuple[float, float], ...]:
+    """After some activities, such as a last one, every case went the same way.
+
+    Learners that are held back by a small log do not get that sure. The rule of three does.
+    """
+    rows = sample.rows
+    _, firsts = np.unique(rows.group * activities + sample.last, return_index=True)
+    cases = np.bincount(sample.last[firsts], minlength=activities)
+    true = np.bincount(sample.last[firsts], rows.target[firsts], activities)
+    expected = cases * rows.target[np.unique(rows.group, return_index=True)[1]].mean()
+    sure = np.minimum(np.log(np.maximum(cases, 3) / 3), SUREST)
+    low = np.where((true == cases) & (cases - expected >= MISSING_CASES), sure, -SUREST)
+    high = np.where((true == 0) & (expected >= MISSING_CASES), -sure, SUREST)
+    return tuple(zip(low.tolist(), high.tolist(), strict=True))

@@ -1,0 +1,39 @@
+"""All four targets on later cases, against a look-up table by last activity."""
+
+from dataclasses import asdict
+
+from benchmarks.tasks import TASKS, print_table, resumable
+from casecast.model.assess import assess
+from casecast.model.fit import fit_predictor
+
+NAMES = (
+    "Helpdesk, wait",
+    "BPIC 2012, cancelled",
+    "Sepsis, intensive care",
+    "BPIC 2013, push to front",
+    "Fines, collection",
+    "Billing, reopened",
+)
+METRICS = {"outcome": "auc", "next_activity": "accuracy", "remaining_days": "mae", "cost": "mae"}
+
+
+@resumable
+def four_targets(name):
+    earlier, later, plan = TASKS[name].split()
+    return asdict(assess(fit_predictor(earlier, plan), later, ""))["leaderboards"]
+
+
+def row(name):
+    boards, cells, coverage = four_targets(name), [], []
+    for target, metric in METRICS.items():
+        entries = boards.get(target, [])
+        used = [it["metrics"] for it in entries if it["used"]]
+        table = [it["metrics"] for it in entries if it["name"] == "last activity"]
+        cells.append(" / ".join(f"{it[metric]:.3f}" for it in used + table))
+        coverage += [f"{it['coverage']:.0%}" for it in used if "coverage" in it]
+    return name, *cells, ", ".join(coverage)
+
+
+if __name__ == "__main__":
+    header = ("Task", "Outcome AUC", "Next activity", "Days, MAE", "Cost, MAE", "Intervals cover")
+    print_table(header, map(row, NAMES))
