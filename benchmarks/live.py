@@ -8,7 +8,6 @@ kills   SIGKILL at random moments under load
 
 import argparse
 import http.client
-import itertools
 import json
 import re
 import tempfile
@@ -150,17 +149,17 @@ def open_prefixes(model, log, count):
     """The events of `count` open cases: random prefixes of the log's, that all reach to one day."""
     random = np.random.default_rng(0)
     end, copies = int(log.times.max()), []
-    for copy in itertools.count():
+    while count > 0:
         cut = log.first_rows + random.integers(0, log.lengths)
         shift = (end - random.integers(0, DAY, log.case_count) - log.times[cut])[log.case_of_row]
         moved = log.events.with_columns(
-            pl.col(TIME, START) + pl.Series(shift), pl.col(CASE) + f"-{copy}"
+            pl.col(TIME, START) + pl.Series(shift), pl.col(CASE) + f"-{len(copies)}"
         )
         part = EventLog(moved, log.reading).filter(np.arange(len(log)) <= cut[log.case_of_row])
         part = part.cases(~model.closing.closed(part, end))
         copies.append(part.cases(np.arange(part.case_count) < count).events)
-        if (count := count - part.case_count) <= 0:
-            return stream_of(EventLog(pl.concat(copies), log.reading))
+        count -= part.case_count
+    return stream_of(EventLog(pl.concat(copies), log.reading))
 
 
 def bodies(events, size):

@@ -1,8 +1,10 @@
 """Sorting a batch out: which events are new, and which cases must be read from their start."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 
@@ -47,7 +49,10 @@ def take_in(batch: Sequence[Record], reading: Reading, store: Store, cases: Open
     records = from_texts(texts)
     log, position = read_records(records, reading)
     by_row, rows = log.events[CASE].to_list(), position.argsort()
-    names, owners = list(dict.fromkeys(by_row)), [by_row[row] for row in rows.tolist()]
+    lengths, owners = Counter(by_row), [by_row[row] for row in rows.tolist()]
+    names = list(lengths)
+    # Known already, and for a few events far cheaper than the log's own query.
+    vars(log)["offsets"] = np.array([0, *accumulate(lengths.values())])
     events = list(map(Event, owners, event_ids(records, reading), texts))
 
     new, seen, anew = [], set(), set()

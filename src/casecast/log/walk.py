@@ -54,19 +54,24 @@ def walk(
     Case `i` has the events from `offsets[i]` up to `offsets[i + 1]`, and goes on from row `i` of
     `state` if that is given.
     """
-    lengths = np.diff(offsets)
+    if state is not None and len(offsets) == 2 and offsets[1] == len(moments) == 1:
+        # One event that is asked about once, as a live case's, needs none of the ordering below.
+        state = {name: array.copy() for name, array in state.items()}
+        step.advance(state, events)
+        return {name: value.copy() for name, value in read(state, moments.time).items()}, state
+    lengths = offsets[1:] - offsets[:-1]
     # With the longest cases first, those that still have events are always a leading slice.
-    order = np.argsort(-lengths, kind="stable")
-    rank = np.argsort(order)
+    order = (-lengths).argsort(kind="stable")
+    rank = order.argsort()
     state = step.start(len(order)) if state is None else take(state, order)
     first_rows = offsets[order]
     positions = np.arange(lengths.max(initial=0) + 1)
-    running = np.searchsorted(-lengths[order], -positions)
+    running = (-lengths[order]).searchsorted(-positions)
 
-    case = np.searchsorted(offsets, moments.row, side="right") - 1
+    case = offsets.searchsorted(moments.row, side="right") - 1
     position = moments.row - offsets[case]
-    by_position = np.argsort(position, kind="stable")
-    bounds = np.searchsorted(position[by_position], positions)
+    by_position = position.argsort(kind="stable")
+    bounds = position[by_position].searchsorted(positions)
 
     answers: Arrays = {}
     for at in positions[:-1]:

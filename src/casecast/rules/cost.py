@@ -25,7 +25,8 @@ class Cost:
         """What each event adds to the cost that is known to be spent."""
         if not self.per_event:
             return np.zeros(len(log))
-        return log.events[self.column].fill_null(0.0).to_numpy()
+        amounts = log.events.get_column(self.column).to_numpy()
+        return np.where(np.isnan(amounts), 0.0, amounts)
 
     def totals(self, log: EventLog) -> np.ndarray:
         """The cost of each case up to its last event, or NaN where the log does not tell."""
