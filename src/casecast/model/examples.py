@@ -68,7 +68,8 @@ def make_examples(
     for name, at in chosen.items():
         target, weight = truth.targets[name][at], weights[name][at]
         rows = Rows(table[np.searchsorted(read, at)], categorical, target, weight, case[at])
-        sample = Sample(rows, at, facts["last"][at], validation[case[at]])
+        at_event = moments.time[at] == facts["time"][at]
+        sample = Sample(rows, at, facts["last"][at], validation[case[at]], at_event)
         if name == "outcome" or 0 < sample.validation.mean() < 1:
             samples[name] = sample
     targets: Arrays = {name: truth.targets[name] for name in samples}

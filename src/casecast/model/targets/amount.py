@@ -51,14 +51,17 @@ def grow_amount_trees(
         "learning_rate": learning_rate,
         "num_leaves": 24,
         "feature_fraction": 0.5,
+        "extra_trees": True,
+        "max_cat_threshold": 4,  # Large sets of levels are the quickest way to memorise cases.
     }
-    learner = LightGbm(round(15 / learning_rate), parameters, 4, 0, round(2 / learning_rate))
+    learner = LightGbm(round(15 / learning_rate), parameters, 8, 0, round(2 / learning_rate))
 
     def grow(known: Sample, held_out: Sample | None, rounds: int, until: Deadline) -> AmountTrees:
-        medians = np.full(activities, _median(known.rows.target, known.rows.weight))
-        for code in np.unique(known.last):
-            at = known.last == code
-            medians[code] = _median(known.rows.target[at], known.rows.weight[at])
+        events = known.events
+        medians = np.full(activities, _median(events.rows.target, events.rows.weight))
+        for code in np.unique(events.last):
+            at = events.last == code
+            medians[code] = _median(events.rows.target[at], events.rows.weight[at])
 
         def started(part: Sample) -> Rows:
             return replace(part.rows, start=medians[part.last])

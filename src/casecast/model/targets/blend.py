@@ -6,7 +6,7 @@ import numpy as np
 
 from casecast.learners.rows import Rows
 
-SHARES = np.linspace(0, 1, 11)
+SHARES = np.arange(11) / 10
 EXPECTED_SHARE = 0.4
 SPREAD = 0.2  # of the share, before any validation case is seen
 

@@ -86,7 +86,8 @@ def grow_next_trees(
 
     def grow(known: Sample, held_out: Sample | None, rounds: int, until: Deadline) -> NextTrees:
         counts = np.zeros((activities, classes))
-        np.add.at(counts, (known.last, known.rows.target), 1)
+        events = known.events
+        np.add.at(counts, (events.last, events.rows.target), 1)
         counts += counts.sum(axis=0) / counts.sum()  # a rare activity falls back on the whole log
         usual = np.argsort(-counts, axis=1, kind="stable")[:, :candidates]
         shares = np.take_along_axis(counts, usual, axis=1) / counts.sum(axis=1, keepdims=True)

@@ -58,8 +58,8 @@ def assemble_outcome(
 
     share = best_share(out_of_fold[sample.validation], lstm, held_out, log_loss)
     base_rate = float(np.average(rows.target, weights=rows.weight))
-    true = np.bincount(sample.last, rows.weight * rows.target, activities)
-    seen = np.bincount(sample.last, rows.weight, activities)
+    true = np.bincount(sample.last, rows.weight * rows.target * sample.at_event, activities)
+    seen = np.bincount(sample.last, rows.weight * sample.at_event, activities)
     rates = (true + PRIOR_ROWS * base_rate) / (seen + PRIOR_ROWS)
     return Outcome(stack, share, base_rate, tuple(rates.tolist()), _bounds(sample, activities))
 

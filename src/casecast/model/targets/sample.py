@@ -17,14 +17,20 @@ class Sample:
     moment: np.ndarray  # each row's place among all moments
     last: np.ndarray  # the code of its last activity
     validation: np.ndarray  # whether it is of a validation case
+    at_event: np.ndarray  # and not in a silence after it
 
     def __getitem__(self, chosen: np.ndarray) -> Self:
-        per_row = (self.moment, self.last, self.validation)
+        per_row = (self.moment, self.last, self.validation, self.at_event)
         return type(self)(self.rows[chosen], *(array[chosen] for array in per_row))
 
     @property
     def held_out(self) -> Self:
         return self[self.validation]
+
+    @property
+    def events(self) -> Self:
+        """What a look-up table by last activity is made from. Silences would skew it to the slow."""
+        return self[self.at_event] if self.at_event.any() else self
 
 
 class Boosted(Protocol):
