@@ -67,7 +67,7 @@ def fit_lstm(
     best = trainer.train(deadline, spare_steps=held_out.sum() / 200 + longest / 10 + CATCH_UP_STEPS)
     if best is None:
         return None
-    answers = _answers(finished(best), sequences, questions, validation)
+    answers = answers_of(finished(best), sequences, questions, validation)
     return finished(trainer.catch_up(deadline)), answers
 
 
@@ -85,7 +85,7 @@ def _padded_weights(
     return weights | {f"{name}_bias": bias for name, bias in biases.items()}
 
 
-def _answers(lstm: Lstm, sequences: Sequences, questions: Questions, cases: np.ndarray) -> Arrays:
+def answers_of(lstm: Lstm, sequences: Sequences, questions: Questions, cases: np.ndarray) -> Arrays:
     rows = cases[sequences.case_of_row]
     asked = rows[questions.row]
     events = {"codes": sequences.codes[rows], "numbers": sequences.numbers[rows]}

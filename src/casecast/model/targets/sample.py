@@ -29,7 +29,7 @@ class Sample:
 
     @property
     def events(self) -> Self:
-        """What a look-up table by last activity is made from. Silences would skew it to the slow."""
+        """What a look-up table is made from. Silences would skew it to the slow cases."""
         return self[self.at_event] if self.at_event.any() else self
 
 

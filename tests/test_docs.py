@@ -1,0 +1,50 @@
+"""The examples in the README and the docs run, and their links lead somewhere."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.S)
+
+
+def test_the_readme_runs(tmp_path):
+    lines = "".join(blocks("README.md", "sh")).splitlines()
+    commands = [line for line in lines if line.startswith("casecast ")]
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    runs = [*(["sh", "-c", it] for it in commands)]
+    runs += [[sys.executable, "-c", it] for it in blocks("README.md", "python")]
+    for run in runs:
+        done = subprocess.run(
+            run, cwd=tmp_path, env=os.environ | {"PATH": path}, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+    written = {it.name for it in tmp_path.rglob("*")}
+    assert written >= {"report.html", "late.casecast", "list.xlsx", "list.html", "claims.casecast"}
+
+
+def test_the_example_for_researchers_runs():
+    names = {}
+    exec(blocks("docs/learners.md", "python")[0], names)
+    assert names["stack"].score(names["table"].drop("case"), names["labels"]) > 0.8
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda it: it.name
+)
+def test_links_lead_to_a_page_and_a_heading(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text(), re.M)
+            assert anchor in [
+                re.sub(r"[^\w -]", "", it).lower().replace(" ", "-") for it in headings
+            ]
