@@ -53,7 +53,7 @@ def assemble(
     saved = reading.formats
     fitted = {name: fit_attribute(table, name, it, saved.get(name)) for name, it in kinds.items()}
     moments = {
-        columns: event_times.fit_event_times(table, columns, saved.get(columns[0]), time_format)
+        columns: event_times.fit_event_times(table, columns, reading, time_format, notes)
         for columns in (reading.time, reading.start_time)
         if columns
     }

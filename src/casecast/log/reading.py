@@ -51,6 +51,11 @@ class Reading:
         """Whether the times are true UTC, rather than an unknown place's clock."""
         return self.time_zone is not None or self.utc_offset is not None
 
+    @property
+    def shares_date(self) -> bool:
+        """Whether one column has the date of both the start and the end."""
+        return self.time[:1] == self.start_time[:1]
+
     def parse_time(self, time: str | date | datetime) -> int:
         """Microseconds in UTC, from ISO 8601 or the log's own format, in the log's zone."""
         text = as_text(time) or ""

@@ -131,9 +131,10 @@ class _Fields:
 
     def times(self, names: Sequence[str]) -> list[Any]:
         """For each record None, or the time in UTC and the local offset."""
+        shared = self.reading.shares_date
 
         def parse(*parts: str | None) -> tuple[int, int] | None:
-            text = join_time(parts) if len(parts) > 1 else parts[0]
+            text = join_time(parts, needs_clock=shared) if len(parts) > 1 else parts[0]
             if text is None or text in MISSING_TIME:
                 return None
             clock = self.reading.clock_of(text, names[0])
@@ -206,9 +207,9 @@ def as_columns(log: EventLog) -> dict[str, pl.Series]:
             for position, name in enumerate(names):
                 columns[name] = pl.Series([it[position] or None for it in parts], dtype=pl.String)
     for names, times in (reading.time, events[TIME]), (reading.start_time, events[START]):
-        # A separate clock stays blank: the first column has the whole time.
+        # A separate date stays blank: the last column has the whole time.
         columns |= {name: pl.Series(dtype=pl.String).clear(len(log)) for name in names}
-        columns |= {name: iso(times) for name in names[:1]}
+        columns |= {name: iso(times) for name in names[-1:]}
     for name, kind in reading.attributes.items():
         columns.setdefault(name, iso(events[name]) if kind == "time" else events[name])
     return columns

@@ -1,5 +1,6 @@
 """A later export, read as the training log was."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import polars as pl
@@ -11,6 +12,7 @@ from casecast.log.columns.event_times import zone_of_column
 from casecast.log.event_log import ACTIVITY, CASE, START, TIME, UTC_OFFSET, EventLog
 from casecast.log.reading import Reading
 from casecast.log.roles import find_roles
+from casecast.log.roles.times import with_partner
 from casecast.log.table import Table, match_names
 from casecast.log.wording import listed
 
@@ -78,6 +80,10 @@ def _roles(table: Table, trained: Reading, own: Reading | None) -> tuple[Reading
         joined[role] = _all_of(getattr(trained, role), names)
         if own and not joined[role] and getattr(trained, role):
             joined[role] = _all_of(getattr(own, role), own_names)
+    unknown = [name for name in table.columns if name not in names.values()]
+    for role in "time", "start_time":
+        if unknown and len(joined[role]) == 1:
+            joined[role] = with_partner(table, joined[role][0], unknown)
     roles = Reading(
         joined["case"],
         joined["activity"],
@@ -88,9 +94,10 @@ def _roles(table: Table, trained: Reading, own: Reading | None) -> tuple[Reading
         sequence=names.get(trained.sequence or ""),
     )
     notes: list[str] = []
-    renamed = [role for role in _JOINED if getattr(trained, role) and not joined[role]]
-    if renamed or len(roles.roles()) < len(trained.roles()) or own_names.keys() - names.values():
-        roles, _ = find_roles(table, roles, spoken_for=set(names.values()), single_events=True)
+    if not names.keys() >= trained.roles().keys():
+        # A failure here would advise an option, and scoring has none: the check below speaks.
+        with suppress(InputError):
+            roles, _ = find_roles(table, roles, spoken_for=set(names.values()), single_events=True)
     if not trained.start_time:
         roles = replace(roles, start_time=())
     for role in _JOINED:
@@ -99,7 +106,10 @@ def _roles(table: Table, trained: Reading, own: Reading | None) -> tuple[Reading
             continue
         lacking = f"{table.name} lacks {listed(name for name in ours if name not in names)}"
         what = role.replace("_", " ")
-        if not theirs and not any(origin.has_header for origin in table.origins):
+        headless = not any(origin.has_header for origin in table.origins)
+        if theirs and _all_of(ours, names):
+            notes.append(f"Took {listed(theirs, ' and ')} as the {what}.")
+        elif role == "start_time" and not theirs and headless:
             notes.append(f"{lacking}: each event starts when it ends.")
         elif not theirs or (len(theirs) < len(ours) and role in ("case", "activity")):
             raise InputError(f"{lacking}, which gave the {what} in training. Add it to the export.")

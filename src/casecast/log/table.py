@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 import polars as pl
@@ -24,7 +24,8 @@ class Origin:
     name: str
     unit: str = "row"  # what a message calls its rows
     has_header: bool = True  # without one, a column that nothing fills leaves no trace
-    decimal_mark: str | None = "."  # how to read "1.234" where nothing else tells
+    # Whether the point of "1.234" is a decimal one, where the values do not tell.
+    decimal_points: Literal["surely", "usually", "unknown"] = "surely"
 
 
 @dataclass(frozen=True)

@@ -76,9 +76,7 @@ class AttributeReader:
         """The kind, the format and the values. A column that was trained on keeps its kind."""
         if fitted is None:
             return self._as_text(name)
-        format = fitted.choose(self.proven)
-        if format is None and fitted.kind == "number":
-            format = self._likely_mark(fitted)
+        format = self._mark(fitted) if fitted.kind == "number" else fitted.choose(self.proven)
         if fault := self._fault(name, fitted, format):
             if not trained:
                 self.notes.append(f"{fault}, so the column stays text.")
@@ -99,12 +97,18 @@ class AttributeReader:
             self.notes.append(f"Read {quoted(name)} {how}.")
         return fitted.kind, format or None, values
 
-    def _likely_mark(self, fitted: Fitted) -> str | None:
+    def _mark(self, fitted: Fitted) -> str | None:
+        chosen = fitted.choose(self.proven)
+        if len(fitted.options) == 1:
+            return chosen
         if fitted.options["."].equals(fitted.options[","]):
-            return TYPED  # whole numbers show no mark
+            return chosen or TYPED  # whole numbers show no mark
+        habits = {origin.decimal_points for origin in self.table.origins}
         points_only = not fitted.cells.str.contains(",", literal=True).any()
-        usual = points_only and all(it.decimal_mark == "." for it in self.table.origins)
-        return numbers.mark_by_zeros(fitted.cells) or ("." if usual else None)
+        if points_only and habits == {"surely"} and "," not in self.proven:
+            return numbers.mark_by_zeros(fitted.cells) or "."
+        usual = "." if points_only and "unknown" not in habits else None
+        return chosen or numbers.mark_by_zeros(fitted.cells) or usual
 
     def _fault(self, name: str, fitted: Fitted, format: str | None) -> str | None:
         if len(fitted.unread):

@@ -11,7 +11,15 @@ from casecast.log.reading import Reading
 from casecast.log.table import Table
 from casecast.log.values import time_guess
 from casecast.log.values.time_formats import EPOCH, ISO, SERIAL
-from casecast.log.values.times import NO_OFFSET, NO_TIME, Clocks, is_real, join_times, parse_time
+from casecast.log.values.times import (
+    MISSING_TIME,
+    NO_OFFSET,
+    NO_TIME,
+    Clocks,
+    is_real,
+    join_times,
+    parse_time,
+)
 from casecast.log.wording import counted, listed, quoted
 
 _EXPLAINED = {EPOCH: "a count since 1970", SERIAL: "a spreadsheet's count of days"}
@@ -19,16 +27,19 @@ _REMEDY = "Correct it, export the times as 2024-12-31 17:00:00, or give --time-f
 
 
 def fit_event_times(
-    table: Table, columns: tuple[str, ...], saved: str | None, given: str | None
+    table: Table, columns: tuple[str, ...], reading: Reading, given: str | None, notes: list[str]
 ) -> Fitted:
     cells = table.columns[columns[0]]
     formats = time_guess.DATES + time_guess.AS_NUMBERS
     if len(columns) > 1:
-        cells = join_times([table.text(name) for name in columns])
+        parts = [table.text(name) for name in columns]
+        cells = join_times(parts, needs_clock=reading.shares_date)
         formats += time_guess.PACKED_CLOCKS
+        if bare := int(((cells == parts[0]) & ~cells.is_in(MISSING_TIME)).sum()):
+            notes.append(f"Took midnight for {counted(bare, 'blank')} in {quoted(columns[-1])}.")
     if given:
         return fit_times(cells, table, given, formats=(ISO,))
-    return fit_times(cells, table, saved, formats)
+    return fit_times(cells, table, reading.formats.get(columns[0]), formats)
 
 
 def read_clocks(

@@ -14,7 +14,7 @@ _FOOTER_ROWS = 10
 
 
 def without_decoration(table: Table, roles: Reading) -> Table:
-    """Leave out repeats of the header, and totals or remarks below the last event."""
+    """Leave out repeats of the header, remarks without a case, and totals below the last event."""
     when = [table.columns[name] for name in roles.time + roles.start_time]
     what = table.columns[roles.activity[0]]
     if not all(origin.has_header for origin in table.origins):
@@ -28,16 +28,16 @@ def without_decoration(table: Table, roles: Reading) -> Table:
         table = table.noting(f"Left out {counted(int(extra.sum()), 'repeat')} of the header.")
     if what.has_nulls():
         bare = np.logical_and.reduce([cells.is_null().to_numpy() for cells in (what, *when)])
+        remarks = bare & table.columns[roles.case[0]].is_null().to_numpy()
         for last in np.flatnonzero(np.diff(table.origin_of_row, append=-1)).tolist():
             first = last + 1
             while first > max(0, last + 1 - _FOOTER_ROWS) and bare[first - 1]:
                 first -= 1
-            if first <= last:
-                extra[first : last + 1] = True
-                rows = counted(last + 1 - first, "row")
-                table = table.noting(
-                    f"Left out {rows} with no activity or time, from {table.place(first)} on."
-                )
+            remarks[first : last + 1] = True
+        if remarks.any():
+            rows, place = counted(int(remarks.sum()), "row"), table.place(int(remarks.argmax()))
+            table = table.noting(f"Left out {rows} with no activity or time, first {place}.")
+            extra |= remarks
     return table.take(np.flatnonzero(~extra)) if extra.any() else table
 
 

@@ -99,6 +99,7 @@ def _find_case(table: Table, free: list[str]) -> tuple[str, ...]:
     if not choices:
         fitting = [name for name in free if _could_name(table, name, "case")]
         fitting = [name for name in fitting if not names.NOT_A_CASE.search(key_of(name))]
+        fitting = [name for name in fitting if not _names_an_activity_instance(table, name)]
         counts = {name: table.columns[name].n_unique() for name in fitting}
         ids = [name for name in fitting if names.IDENTIFIER.search(key_of(name))]
         repeated = {name: count for name, count in counts.items() if 1 < count <= 0.8 * len(table)}
@@ -110,6 +111,20 @@ def _find_case(table: Table, free: list[str]) -> tuple[str, ...]:
             choices += many
     case = only(table, choices, "the case id", "--case")
     return (case,) if case else ()
+
+
+def _names_an_activity_instance(table: Table, name: str) -> bool:
+    """Such an id joins a start to its completion, so the activity never changes within it."""
+    activities = [
+        other
+        for other in table.columns
+        if _is_sure(other, "activity") or key_of(other) + "id" == key_of(name)
+    ]
+    cells = table.columns[name]
+    return any(
+        changes(cells, other) == 0 and 1 < other.n_unique() < cells.n_unique()
+        for other in map(table.columns.__getitem__, activities[:1])
+    )
 
 
 def _find_activity(table: Table, free: list[str], cases: pl.Series) -> tuple[str, ...]:
@@ -127,8 +142,8 @@ def _find_activity(table: Table, free: list[str], cases: pl.Series) -> tuple[str
         choices = (
             best_named(fitting, "activity")
             or [name for name in few if names.ACTIVITY_WORDS.search(key_of(name))]
-            or choices
             or [name for name in few if not mostly(sample(table, name), _NUMBER)]
+            or choices
         )
     activity = only(table, choices, "the activity", "--activity")
     return (activity,) if activity else ()

@@ -9,6 +9,8 @@ from casecast.errors import InputError
 from casecast.log.table import Table, texts_of
 from casecast.log.wording import listed
 
+_ENOUGH_ROWS = 20_000  # to see that a column changes, though not that it never does
+
 
 def sample(table: Table, name: str) -> list[str]:
     present = table.columns[name].drop_nulls()
@@ -21,9 +23,12 @@ def mostly(texts: Sequence[str], pattern: re.Pattern[str]) -> bool:
 
 def changes(cases: pl.Series, cells: pl.Series) -> int | None:
     """How many more values than one the cases have. None if no case has two cells to compare."""
-    pairs = pl.DataFrame({"case": cases, "cell": cells}).drop_nulls()
-    with_value = pairs["case"].n_unique()
-    return None if with_value == pairs.height else pairs.n_unique() - with_value
+    for rows in _ENOUGH_ROWS, len(cases):
+        pairs = pl.DataFrame({"case": cases, "cell": cells}).head(rows).drop_nulls()
+        with_value = pairs["case"].n_unique()
+        if (extra := pairs.n_unique() - with_value) or rows >= len(cases):
+            break
+    return None if with_value == pairs.height else extra
 
 
 def only(table: Table, names: Sequence[str], what: str, option: str) -> str | None:

@@ -34,12 +34,11 @@ def find_times(
         starts = [name for name in named if rank_of(name, "start") == 0]
         return (standard[0],), start or tuple(starts[:1])
 
-    moments = _moments(table, named, free)
-    if len(moments) > 1 or time:
-        moments = _of_events(table, moments, cases)
+    moments = _of_events(table, _moments(table, named, free), cases)
     if not moments and not time:
         everything = _moments(table, free, free)
-        moments = _of_events(table, everything, cases) or everything
+        unreadable = {name: (name,) for name in named}
+        moments = _of_events(table, everything, cases) or everything or unreadable
 
     def choose(choices: Sequence[str], what: str, option: str) -> Columns:
         chosen = only(table, choices, what, option)
@@ -58,43 +57,55 @@ def find_times(
     return (time, start) if time else (start, ())
 
 
+def with_partner(table: Table, column: str, others: Sequence[str]) -> Columns:
+    """A column of times, or the date and the clock if one of the `others` is its other half."""
+    choices = [column, *others]
+    pairs = [it for it in _moments(table, choices, choices).values() if column in it]
+    return pairs[0] if len(pairs) == 1 else (column,)
+
+
 def _moments(table: Table, choices: Sequence[str], free: Sequence[str]) -> dict[str, Columns]:
     """The choices that hold times, each with the column of its clock if that is separate."""
-    moments: dict[str, Columns] = {}
-    unreadable: dict[str, Columns] = {}
+    readable, bare_dates, sure = [], [], []
     for name in choices:
         texts = [text for text in sample(table, name) if text not in MISSING_TIME]
-        ranks = {rank_of(name, role) for role in _ROLES} - {None}
-        speaks = ranks or re.search("time|date|epoch", key_of(name))
-        formats = DATES + AS_NUMBERS if speaks else DATES
-        readable = sum(is_time(text, formats) for text in texts[:5])
-        if 2 * readable > len(texts[:5]) and not mostly(texts, _CLOCK):
-            clock = _clock_of(table, name, free) if mostly(texts, _BARE_DATE) else ()
-            moments[name] = (name, *clock)
-        elif ranks and (texts or len(choices) == 1):
-            unreadable[name] = (name,)
-    # What is surely named as the time must be read or refused, never passed over.
-    clocks = {name for columns in moments.values() for name in columns[1:]}
-    sure = {
-        name: columns
-        for name, columns in unreadable.items()
-        if name not in clocks and re.search("time.|.time", key_of(name))
+        is_named = any(rank_of(name, role) is not None for role in _ROLES)
+        speaks = is_named or re.search("time|date|epoch", key_of(name))
+        fitting = sum(is_time(text, DATES + AS_NUMBERS if speaks else DATES) for text in texts)
+        if 2 * fitting > len(texts) and not mostly(texts, _CLOCK):
+            readable.append(name)
+            bare_dates += [name] if mostly(texts, _BARE_DATE) else []
+        elif is_named and texts and re.search("time.|.time", key_of(name)):
+            sure.append(name)  # it must be read or refused, never passed over
+    clocks = _clocks(table, bare_dates, free) if bare_dates else {}
+    return {
+        name: (name, clocks[name]) if name in clocks else (name,)
+        for name in (*readable, *sure)
+        if name not in clocks.values()
     }
-    return moments | sure if moments or len(choices) == len(free) else unreadable
 
 
-def _clock_of(table: Table, date: str, free: Sequence[str]) -> Columns:
-    stem = names.DATE_WORDS.sub("", key_of(date))
-    clocks = []
+def _clocks(table: Table, dates: Sequence[str], free: Sequence[str]) -> dict[str, str]:
+    """The clock of each date that has one: named alike, or else the next column or the only one."""
+    stems = {names.DATE_WORDS.sub("", key_of(date)): date for date in dates}
+    clocks, loose = {}, []
     for name in free:
-        texts = sample(table, name) if name != date else []
+        texts = sample(table, name)
         is_clock = mostly(texts, _CLOCK)
-        own_stem, has_word = names.CLOCK_WORDS.subn("", key_of(name))
-        if has_word and own_stem == stem and (is_clock or mostly(texts, _PACKED_CLOCK)):
-            return (name,)
-        if is_clock and not re.search("dur|span|spent|elapsed|wait", key_of(name)):
-            clocks.append(name)
-    return tuple(clocks) if len(clocks) == 1 else ()
+        stem, has_word = names.CLOCK_WORDS.subn("", key_of(name))
+        if (
+            has_word
+            and stems.get(stem, name) != name
+            and (is_clock or mostly(texts, _PACKED_CLOCK))
+        ):
+            clocks[stems[stem]] = name
+        elif is_clock and not re.search("dur|span|spent|elapsed|wait", key_of(name)):
+            loose.append(name)
+    if len(loose) == 1:
+        before = dict(zip(list(table.columns)[1:], table.columns, strict=False)).get(loose[0])
+        if before in dates or len(dates) == 1:
+            clocks.setdefault(before if before in dates else dates[0], loose[0])
+    return clocks
 
 
 def _of_events(table: Table, moments: dict[str, Columns], cases: pl.Series) -> dict[str, Columns]:
@@ -103,6 +114,7 @@ def _of_events(table: Table, moments: dict[str, Columns], cases: pl.Series) -> d
         name: columns
         for name, columns in moments.items()
         if 0 in (rank_of(name, "start"), rank_of(name, "end"))
+        or key_of(name) in ("time", "timestamp", "eventtime")
         or _changes(table, columns[:1], cases) != 0
         or (len(columns) > 1 and _changes(table, columns[1:], cases) != 0)
     }

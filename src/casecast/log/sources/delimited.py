@@ -47,7 +47,7 @@ def read_delimited(data: bytes, name: str) -> Table:
     notes = title_notes(header, name)
     if encoding == "cp1252":
         notes.append(f"Read {name} as Windows-1252.")
-    origin = Origin(name, decimal_mark=None if separator == ";" else ".")
+    origin = Origin(name, decimal_points="unknown" if separator == ";" else "usually")
     return make_table(
         origin, names, columns, first_number=header.position + 2, notes=notes, padded=padded
     )

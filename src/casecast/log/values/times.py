@@ -24,6 +24,7 @@ MISSING_TIME = MISSING_VALUE | {*ZERO_DATES}
 _SHAPE = bytes.maketrans(b"123456789", b"0" * 9)
 # A spreadsheet gives a bare date a midnight, and a bare clock a day.
 _MIDNIGHT = r"[ T]00?:00(?::00(?:\.0+)?)?$"
+_WHOLE = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}T"
 _DAY_ZERO = r"^(?:1899-12-3[01]|1900-01-01|1970-01-01)[ T]"
 
 
@@ -150,21 +151,34 @@ def _wide(number: Any) -> Any:
     return number if isinstance(number, int) else number.astype(np.int64)
 
 
-def join_time(parts: Sequence[str | None]) -> str | None:
-    """A date and a clock from separate columns, as one text. Without a date it is blank."""
+def join_time(parts: Sequence[str | None], *, needs_clock: bool) -> str | None:
+    """A date and a clock from separate columns, as one text.
+
+    A date alone is midnight, unless it `needs_clock`. A whole time in ISO 8601 needs no date.
+    """
     day, *rest = parts
-    if day is None or day in MISSING_TIME or not any(rest):
+    if day is None and rest[-1] and re.match(_WHOLE, rest[-1]):
+        return rest[-1]
+    if day is None or day in MISSING_TIME:
         return day
-    clocks = (re.sub(_DAY_ZERO, "", part) for part in rest if part)
+    clocks = [re.sub(_DAY_ZERO, "", part) for part in rest if part and part not in MISSING_VALUE]
+    if not clocks:
+        return None if needs_clock else day
     return " ".join([re.sub(_MIDNIGHT, "", day), *clocks])
 
 
-def join_times(parts: Sequence[pl.Series]) -> pl.Series:
+def join_times(parts: Sequence[pl.Series], *, needs_clock: bool) -> pl.Series:
     """`join_time` for columns."""
     day, *rest = (pl.lit(part) for part in parts)
-    clocks = (part.str.replace(_DAY_ZERO, "") for part in rest)
-    joined = pl.concat_str(
-        day.str.replace(_MIDNIGHT, ""), *clocks, separator=" ", ignore_nulls=True
+    clocks = [pl.when(~it.is_in(MISSING_VALUE)).then(it.str.replace(_DAY_ZERO, "")) for it in rest]
+    pieces = [day.str.replace(_MIDNIGHT, ""), *clocks]
+    joined = (
+        pl.when(day.is_null() & rest[-1].str.contains(_WHOLE))
+        .then(rest[-1])
+        .when(day.is_null() | day.is_in(MISSING_TIME))
+        .then(day)
+        .when(pl.all_horizontal(clock.is_null() for clock in clocks))
+        .then(None if needs_clock else day)
+        .otherwise(pl.concat_str(pieces, separator=" ", ignore_nulls=True))
     )
-    bare = day.is_null() | day.is_in(MISSING_TIME) | pl.all_horizontal(it.is_null() for it in rest)
-    return pl.select(pl.when(bare).then(day).otherwise(joined)).to_series()
+    return pl.select(joined).to_series()

@@ -1,0 +1,157 @@
+import polars as pl
+import pytest
+
+import casecast
+from casecast.log.event_log import ACTIVITY, CASE, HOUR, START, TIME
+from tests.log.samples import CLEAN, csv_text, noted
+
+FOUR = CLEAN.select("case", "activity", "time", "resource")
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "case:concept:name,concept:name,time:timestamp,org:resource",
+        "Case ID,Activity,Complete Timestamp,Resource",
+        "_CASE_KEY,ACTIVITY_EN,EVENTTIME,USER_NAME",
+        "case_id,activity_id,timestamp,resource_id",
+        "number,incident_state,sys_updated_at,sys_updated_by",
+        "documentkey,newvalue,sys_created_on,user",
+        "OBJECTID,TCODE,UDATE,USERNAME",
+        "Vorgang,Aktivität,Zeitstempel,Bearbeiter",
+        "claim_ref,what happened,logged,user",
+        "claim,milestone,logged,agent",
+    ],
+)
+def test_usual_and_unusual_names(names, read):
+    table = CLEAN.select(*FOUR.columns, "cost", "channel", "due")
+    table.columns = [*names.split(","), "cost", "channel", "due"]
+    roles = read(csv_text(table)).reading.roles()
+    assert roles == dict(zip(names.split(","), FOUR.columns, strict=True))
+
+
+def test_a_guess_is_shown(read):
+    log = read(csv_text(FOUR.rename({"case": "claim_ref"})))
+    noted(log, '"claim_ref"', "--case")
+    assert 'case: "claim_ref"' in repr(log)
+
+
+def test_a_clean_log_needs_no_notes(clean):
+    assert clean.notes == ()
+
+
+@pytest.mark.parametrize(
+    ("table", "words"),
+    [
+        (
+            FOUR.rename({"case": "order_id"}).with_columns(
+                customer_id=pl.col("order_id").str.tail(1)
+            ),
+            ['"order_id" or "customer_id"', "--case"],
+        ),
+        (FOUR.rename({"activity": "a", "resource": "b"}), ['"a" or "b"', "--activity"]),
+        (
+            FOUR.rename({"time": "seen"}).with_columns(sent=pl.col("seen").dt.offset_by("1h")),
+            ['"seen" or "sent"', "--time"],
+        ),
+        (FOUR.drop("time"), ["no column for the time", '"resource"', "--time"]),
+        (CLEAN.unique("case"), ["one row for each case", "--cases"]),
+    ],
+)
+def test_doubt_is_a_question(table, words, refused):
+    refused(csv_text(table), *words)
+
+
+def test_options_name_and_join_columns(read, refused):
+    text = "a,b,what,how,on,at\n1+2,3,C++,go,2024-01-13,9:00\n1,2+3,x,,2024-01-13,9:30\n1,2+3,x,y,2024-01-13,9:45"  # noqa: E501
+    log = read(text, case=["A", "b"], activity=["what", "how"], time=["on", "at"])
+    assert log.case_ids.to_list() == ["1\\+2+3", "1+2\\+3"]
+    assert log.events[ACTIVITY].to_list() == ["C\\+\\++go", "x+", "x+y"]
+    assert log.summary()["last_time"] == "2024-01-13T09:45:00"
+    refused(text, 'no column "whatt"', 'Did you mean "what"', activity="whatt")
+
+
+@pytest.mark.parametrize(
+    "names", ["start,end", "Start Timestamp,timestamp", "timestamp,end_time", "job_from,job_until"]
+)
+def test_start_and_end_either_of_them_blank(names, read):
+    log = read(
+        f"case,activity,{names}\n"
+        "1,long,2024-01-01 01:00,2024-01-01 09:00\n"
+        "1,running,2024-01-01 03:00,\n"
+        "1,instant,NULL,2024-01-01 02:00\n"
+        "1,skewed,2024-01-01 06:00,2024-01-01 05:00\n"
+    )
+    hours = log.events.select(ACTIVITY, pl.col(START, TIME) // HOUR % 24).rows()
+    assert hours == [("instant", 2, 2), ("running", 3, 3), ("skewed", 5, 5), ("long", 1, 9)]
+    noted(log, "1 event without an end")
+    noted(log, "Moved the start of 1 event")
+
+
+def test_dates_of_the_whole_case_are_attributes(read):
+    table = FOUR.with_columns(
+        start_date=pl.min("time").over("case"), end=pl.max("time").over("case")
+    )
+    reading = read(csv_text(table)).reading
+    assert (reading.time, reading.start_time) == (("time",), ())
+    assert reading.attributes["end"] == "time"
+
+
+@pytest.mark.parametrize("other", ["start_date", "date", "time"])
+def test_a_known_name_does_not_make_a_column_the_time(other, read):
+    table = FOUR.rename({"time": "changed"})
+    cells = pl.len() if other == "time" else pl.min("changed").over("case")
+    assert read(csv_text(table.with_columns(cells.alias(other)))).reading.time == ("changed",)
+
+
+def test_separate_dates_and_clocks_of_start_and_end(read):
+    log = read(
+        "case,activity,Start Date,Start Time,End Date,End Time\n"
+        "1,a,13/01/2024,9:00,13/01/2024,10:00\n1,b,13/01/2024,11:00,,"
+    )
+    assert log.events.select(pl.col(START, TIME) // HOUR % 24).rows() == [(9, 10), (11, 11)]
+
+
+def test_a_clock_belongs_to_one_date(read):
+    reading = read(
+        "case,activity,start,date,time\n1,a,2024-01-01,2024-01-02,9:00\n1,b,2024-01-03,,"
+    ).reading
+    assert (reading.start_time, reading.time) == (("start",), ("date", "time"))
+
+
+def test_an_activity_instance_is_no_case(read):
+    rows = (f"{it // 6},{'abc'[it // 2 % 3]},{it // 2},2024-01-01 10:{it:02}" for it in range(60))
+    reading = read("patient,handling,handling_id,time\n" + "\n".join(rows)).reading
+    assert (reading.case, reading.activity) == (("patient",), ("handling",))
+
+
+def test_a_lifecycle_is_known_by_its_values(read):
+    log = read(
+        "case,job,status,time\n1,a,start,2024-01-01\n1,a,complete,2024-01-02\n1,b,start,2024-01-03"
+    )
+    assert (log.reading.activity, log.reading.lifecycle) == (("job",), "status")
+    assert log.events["status"].to_list() == ["start", "complete", "start"]
+
+
+def test_ties_keep_the_order_of_the_file_or_of_a_sequence(read):
+    rows = (
+        "2,x,2024-01-02,1\n1,b,2024-01-01,10\n1,c,2024-01-03,11\n1,a,2024-01-01,9\n3,y,2024-01-01,1"
+    )
+    plain, sequenced = (read(f"case,activity,time,{name}\n{rows}") for name in ("n", "SORTING"))
+    assert "".join(plain.events[ACTIVITY]) == "bacyx"
+    assert "".join(sequenced.events[ACTIVITY]) == "abcyx"
+    assert sequenced.events[CASE].to_list() == list("11132")
+    assert sequenced.reading.roles()["SORTING"] == "sequence"
+
+
+def test_a_sequence_that_defies_time_is_an_attribute():
+    log = casecast.read_log(FOUR.with_columns(seq=-pl.int_range(pl.len())))
+    assert log.reading.sequence is None
+    assert log.reading.attributes["seq"] == "number"
+
+
+def test_odd_column_names(read):
+    log = read(
+        "case,activity,time,@time,x,x,*,\n1,a,2024-01-01,1,2,3,4,p\n1,b,2024-01-02,1,2,3,4,q"
+    )
+    assert list(log.reading.attributes) == ["@time (4)", "x", "x (6)", "*", "column 8"]
