@@ -99,7 +99,13 @@ def _find_case(table: Table, free: list[str]) -> tuple[str, ...]:
     if not choices:
         fitting = [name for name in free if _could_name(table, name, "case")]
         fitting = [name for name in fitting if not names.NOT_A_CASE.search(key_of(name))]
-        fitting = [name for name in fitting if not _names_an_activity_instance(table, name)]
+        activities = [name for name in best_named(free, "activity") if _is_sure(name, "activity")]
+        namesakes = {key_of(name) + "id": name for name in free}
+        fitting = [
+            name
+            for name in fitting
+            if not _is_instance(table, name, next(iter(activities), namesakes.get(key_of(name))))
+        ]
         counts = {name: table.columns[name].n_unique() for name in fitting}
         ids = [name for name in fitting if names.IDENTIFIER.search(key_of(name))]
         repeated = {name: count for name, count in counts.items() if 1 < count <= 0.8 * len(table)}
@@ -113,18 +119,12 @@ def _find_case(table: Table, free: list[str]) -> tuple[str, ...]:
     return (case,) if case else ()
 
 
-def _names_an_activity_instance(table: Table, name: str) -> bool:
-    """Such an id joins a start to its completion, so the activity never changes within it."""
-    activities = [
-        other
-        for other in table.columns
-        if _is_sure(other, "activity") or key_of(other) + "id" == key_of(name)
-    ]
-    cells = table.columns[name]
-    return any(
-        changes(cells, other) == 0 and 1 < other.n_unique() < cells.n_unique()
-        for other in map(table.columns.__getitem__, activities[:1])
-    )
+def _is_instance(table: Table, name: str, activity: str | None) -> bool:
+    """An activity instance's id joins a start to its completion: it has just one activity."""
+    if activity is None:
+        return False
+    ids, activities = table.columns[name], table.columns[activity]
+    return changes(ids, activities) == 0 and 1 < activities.n_unique() < ids.n_unique()
 
 
 def _find_activity(table: Table, free: list[str], cases: pl.Series) -> tuple[str, ...]:

@@ -37,7 +37,7 @@ def find_times(
     moments = _of_events(table, _moments(table, named, free), cases)
     if not moments and not time:
         everything = _moments(table, free, free)
-        unreadable = {name: (name,) for name in named}
+        unreadable: dict[str, Columns] = {name: (name,) for name in named}
         moments = _of_events(table, everything, cases) or everything or unreadable
 
     def choose(choices: Sequence[str], what: str, option: str) -> Columns:
@@ -102,7 +102,7 @@ def _clocks(table: Table, dates: Sequence[str], free: Sequence[str]) -> dict[str
         elif is_clock and not re.search("dur|span|spent|elapsed|wait", key_of(name)):
             loose.append(name)
     if len(loose) == 1:
-        before = dict(zip(list(table.columns)[1:], table.columns, strict=False)).get(loose[0])
+        before = dict(zip(list(table.columns)[1:], table.columns, strict=False)).get(loose[0], "")
         if before in dates or len(dates) == 1:
             clocks.setdefault(before if before in dates else dates[0], loose[0])
     return clocks

@@ -62,6 +62,8 @@ def _flatten(event: dict[str, Any], prefix: str, row: dict[str, str | None], dep
     """Put {"a": {"b": 1}} into the row as "a.b", and count the lists, which have no column."""
     if depth > limits.NESTING:
         raise RecursionError
+    if len(prefix) * len(event) > 8 * limits.FIELD_BYTES:  # each name would repeat it
+        raise limits.long_field("name")
     lists = 0
     for key, value in event.items():
         if isinstance(value, dict):
