@@ -150,6 +150,7 @@ def _by_text(texts: pl.Series, convert: Callable[[list[str | None]], np.ndarray]
     """A row for each text. Of many texts, each different one is converted once."""
     if len(texts) <= FEW_TEXTS:
         return convert(texts.to_list())
+    texts = texts.alias("text")  # Polars would take a name like "^...$" for a pattern.
     distinct = texts.drop_nulls().unique()
     rows = texts.cast(pl.Enum(distinct)).to_physical().cast(pl.Int64).fill_null(-1)
     return convert([*distinct, None])[rows.to_numpy()]

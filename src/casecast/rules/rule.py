@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 
 import numpy as np
-import polars as pl
 
 from casecast.errors import InputError
 from casecast.log.event_log import ACTIVITY, EventLog
@@ -18,6 +17,7 @@ from casecast.rules.deadlines import DeadlineGauge, Pending
 from casecast.rules.formula import Count, columns_in
 from casecast.rules.gauges import Gauge, LabelGauge, completing_activities
 from casecast.rules.parts import Parts
+from casecast.rules.selection import Selection
 from casecast.rules.verdicts import SATISFIED, UNDECIDED, VIOLATED, Verdicts
 
 __all__ = ["NEVER", "SATISFIED", "UNDECIDED", "VIOLATED", "Rule", "compile_rule"]
@@ -41,10 +41,7 @@ class Rule:
         absent = tuple(name for name in self.label_columns if name not in present)
         if absent not in self._selections:
             self._selections[absent] = self._selection(absent)
-        table = log.events.select(self._selections[absent])
-        if table.width and table.height != len(log):  # Constants alone give a single row.
-            table = table[np.zeros(len(log), np.int64)]
-        return {column.name: column.to_numpy() for column in table.get_columns()}
+        return self._selections[absent].of(log.events)
 
     def start(self, cases: int) -> Arrays:
         own = {key: gauge.start(cases) for key, gauge in self._gauges.items()}
@@ -134,18 +131,18 @@ class Rule:
         return Verdicts(self._parts.formula, gauges)
 
     @cached_property
-    def _selections(self) -> dict[tuple[str, ...], list[pl.Expr]]:
+    def _selections(self) -> dict[tuple[str, ...], Selection]:
         return {}
 
-    def _selection(self, absent: tuple[str, ...]) -> list[pl.Expr]:
+    def _selection(self, absent: tuple[str, ...]) -> Selection:
         alphabet = self._verdicts.alphabet
-        selection = [alphabet.code.alias("kind")] if alphabet.conditions else []
+        selection = {"kind": alphabet.code} if alphabet.conditions else {}
         for key, gauge in self._gauges.items():
             inputs = gauge.inputs
             if isinstance(gauge, LabelGauge) and set(gauge.columns) & set(absent):
                 inputs = gauge.inputs_without_column
-            selection += [value.alias(f"{key}.{n}") for n, value in enumerate(inputs)]
-        return selection
+            selection |= {f"{key}.{n}": value for n, value in enumerate(inputs)}
+        return Selection(selection)
 
     @cached_property
     def _shows_state(self) -> bool:

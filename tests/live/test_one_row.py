@@ -1,0 +1,55 @@
+"""A single event is encoded by shortcuts. They must give what a whole log gives."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from casecast.features.fields import Field, Fields
+from casecast.log.event_log import EventLog
+from casecast.rules.calendar import USUAL_HOURS, Calendar
+from casecast.rules.rule import Rule
+from tests.logs import log_of
+
+LOG = log_of(
+    *["abcab"] * 30,
+    amount=[1, None, 3, 3, 5, 1] * 25,
+    note=["so late", None, "x"] * 50,
+    team=["p", "q", None, "p", "q"] * 30,
+)
+LOG = EventLog(
+    LOG.events.with_columns(LOG.events["team"].alias("^t.*$")),
+    replace(LOG.reading, attributes=LOG.reading.attributes | {"^t.*$": "text"}),
+)
+
+
+def one_by_one(encode):
+    return [encode(LOG.filter(np.arange(len(LOG)) == row)) for row in range(len(LOG))]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'F("a" & amount > 2) | count("b") > 1',
+        'duration > 2h working | returns(note) | note == "x"',
+        'F(`^t.*$` == "p") | duration > 3h',
+    ],
+)
+def test_a_rule_encodes_single_events_as_it_does_a_log(text):
+    rule = Rule(text, LOG.reading, Calendar(USUAL_HOURS, (), None, None))
+    singles = one_by_one(rule.encode)
+    for name, values in rule.encode(LOG).items():
+        np.testing.assert_array_equal(np.concatenate([it[name] for it in singles]), values)
+
+
+def test_fields_encode_single_events_as_they_do_a_log():
+    plain = (
+        Field("activity", "activity", ("b (q)", "c")),
+        Field("note", "category", ("x",)),
+        Field("amount", "category", ("3.0",)),
+        Field("amount", "number"),
+    )
+    fields = Fields(plain, ("note", "^t.*$"), "team")
+    whole = fields.encode(LOG)
+    np.testing.assert_array_equal(whole[:3, :4], [[0, 0, 0, 1], [1, *[np.nan] * 3], [2, 1, 1, 3]])
+    np.testing.assert_array_equal(np.concatenate(one_by_one(fields.encode)), whole)
