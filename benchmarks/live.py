@@ -97,9 +97,12 @@ def load(model, log, model_file, folder, open_cases, **_):
             assert response.read() and response.status == 200
 
         def singles(title, chosen):
+            before = processor_seconds(client)
             spent = [timed(post, body) for body in bodies(chosen, 1)]
+            used = (processor_seconds(client) - before) / len(spent) * 1000
             median, p99 = np.percentile(spent, [50, 99])
             print(f"single events, {title}: median {median:.2f} ms, p99 {p99:.2f} ms")
+            print(f"  {used:.2f} ms of processor time each, with the work in the background")
 
         singles("at first", events[:SINGLES])
         middle = events[SINGLES:-SINGLES]
@@ -116,6 +119,7 @@ def load(model, log, model_file, folder, open_cases, **_):
         assert client.get("/cases?limit=0").json()["counts"]["open"] == counts["open"]
         spent = time.perf_counter() - began
         print(f"restart after SIGKILL: {spent:.1f} s, {peak_memory(process)}")
+        print(f"  {processor_seconds(client):.1f} s of processor time")
 
 
 def replay(model, log, model_file, folder, **_):
@@ -140,8 +144,8 @@ def replay(model, log, model_file, folder, **_):
         print(f"2% late: {len(listed):,} open cases and {len(sample)} timelines as `predict`")
 
 
-def kills(log, model_file, folder, **_):
-    events, alarms = kill_under_load(model_file, folder, stream_of(log), 50, longest_life=0.4)
+def kills(model, log, model_file, folder, **_):
+    events, alarms = kill_under_load(model_file, folder, open_prefixes(model, log, 30_000), 50)
     print(f"50 kills: none lost of {events:,} events, none lost or repeated of {alarms:,} alarms")
 
 
@@ -170,6 +174,10 @@ def timed(action, *arguments, clock=time.perf_counter):
     began = clock()
     action(*arguments)
     return (clock() - began) * 1000
+
+
+def processor_seconds(client):
+    return float(re.search(r"\nprocess_cpu_seconds_total (.*)", client.get("/metrics").text)[1])
 
 
 def peak_memory(process):

@@ -29,7 +29,7 @@ from casecast.model.model import Model
 Clock = Literal["wall", "events"]
 
 SCORE_LASTS = {"wall": 60 * SECOND, "events": 0}
-CASES_A_TICK = 50  # few enough that an event which has to wait for a tick hardly notices
+CASES_A_TICK = 32  # few enough that an event which has to wait for a tick hardly notices
 CASES_A_LOOK = 2_000  # that a reader waits to have scored again
 LONGEST_UNATTENDED = 10.0  # seconds without a tick, after which `observe` does one
 

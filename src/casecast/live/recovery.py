@@ -1,18 +1,24 @@
 """Filling the list from stored events: after a restart, with a new model, or from an export."""
 
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import Future
 
 import numpy as np
 
 from casecast.errors import InputError
+from casecast.learners.workers import thread_pool
 from casecast.live.records import as_json, event_ids, from_texts, with_ids
+from casecast.live.scorer import Scores
 from casecast.live.store import Event, Store
 from casecast.live.watchlist import Watchlist
 from casecast.log.event_log import CASE, EventLog
 from casecast.log.reading import Reading
 from casecast.log.records import read_records
+from casecast.log.walk import Arrays
 
-EVENTS_AT_A_TIME = 20_000
+EVENTS_AT_A_TIME = 10_000
+LOGS_AT_A_TIME = 3  # that are scored while the next is read
 
 
 def history_of(names: list[str], store: Store, reading: Reading) -> Iterator[EventLog]:
@@ -28,16 +34,29 @@ def history_of(names: list[str], store: Store, reading: Reading) -> Iterator[Eve
 def restore(names: list[str], watchlist: Watchlist, now: int) -> None:
     """Put those of the stored cases on the list that are open at `now`."""
     scorer, store = watchlist.scorer, watchlist.store
-    for log in history_of(names, store, scorer.model.reading):
-        over = scorer.model.closing.closed(log, now)
-        ended = log.case_ids.filter(over).to_list()
-        watchlist.cases.drop(ended)
-        with store.writing():
-            store.mark_over(ended)
-        if len(log := log.cases(~over)):
-            still_open = log.case_ids.to_list()
-            watchlist.put(still_open, scorer.states(log))
-            watchlist.rescore(watchlist.cases.find(still_open), now)
+    under_way: deque[Future[tuple[list[str], Arrays, Scores]]] = deque()
+
+    def score(log: EventLog) -> tuple[list[str], Arrays, Scores]:
+        state = scorer.states(log)
+        return log.case_ids.to_list(), state, scorer.score(state, now)
+
+    def finish(waiting: int) -> None:
+        while len(under_way) > waiting:
+            still_open, state, scores = under_way.popleft().result()
+            watchlist.put(still_open, state)
+            watchlist.note(watchlist.cases.find(still_open), scores, now)
+
+    with thread_pool() as pool:
+        for log in history_of(names, store, scorer.model.reading):
+            over = scorer.model.closing.closed(log, now)
+            ended = log.case_ids.filter(over).to_list()
+            watchlist.cases.drop(ended)
+            with store.writing():
+                store.mark_over(ended)
+            if not over.all():
+                under_way.append(pool.submit(score, log.cases(~over)))
+            finish(waiting=LOGS_AT_A_TIME - 1)
+        finish(waiting=0)
 
 
 def news_in(export: EventLog, store: Store, reading: Reading) -> list[Event]:

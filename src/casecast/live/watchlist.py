@@ -27,15 +27,16 @@ class Watchlist:
             standing |= _standing(columns, columns["time"])
         self.cases.put(names, state | standing)
 
-    def rescore(self, slots: np.ndarray, now: int) -> Arrays:
-        """The answers as of `now`. Alarms that they raise are on disk before anything changes."""
-        scores = self.scorer.score(self.cases.get(slots), now)
+    def rescore(self, slots: np.ndarray, now: int) -> None:
+        self.note(slots, self.scorer.score(self.cases.get(slots), now), now)
+
+    def note(self, slots: np.ndarray, scores: Scores, now: int) -> None:
+        """Take in scores as of `now`. Their alarms are on disk before anything changes."""
         times = np.maximum(scores.columns["time"], now)
         if alarms := alarms_in(scores, self.cases["name"][slots], times, True):
             with self.store.writing():
                 self.store.add_alarms(alarms)
         self.cases.update(slots, _standing(scores.columns, times))
-        return scores.columns
 
     def drop_ended(self, now: int) -> None:
         """Take off the cases that have been silent for as long as ended ones are."""
