@@ -19,7 +19,7 @@ LOGS = ["sepsis.xes.gz", "bpic2012.xes.gz", "bpic2011.xes.gz", "road_traffic_fin
 READERS = {
     "casecast": ("from casecast import read_log", "read_log(path)", 3),
     "r4pm": ("import r4pm", "r4pm.df.import_xes(path)[0]", 3),
-    "pm4py": ("import pm4py", "pm4py.read_xes(path, variant='chunk_regex')", 1),
+    "pm4py": ("import pm4py", "pm4py.read_xes(path, variant='iterparse')", 1),
     "polars": ("import polars", "polars.read_csv(path, try_parse_dates=True)", 3),
 }
 MEASURE = """
