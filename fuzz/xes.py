@@ -1,10 +1,11 @@
 """Fuzz the XES reader: `python -m fuzz.xes -max_total_time=600`.
 
-Nothing but an InputError may come out, and a log that is read has every event of its XML.
+Nothing but an InputError may come out, and a log has the events that ElementTree finds.
 """
 
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -14,6 +15,7 @@ with atheris.instrument_imports(include=["casecast"]):
     from casecast.errors import InputError
     from casecast.log.read import read_log
     from casecast.log.records import read_records, to_records
+    from casecast.log.values.texts import as_text, join_names
 
 FOLDER = tempfile.TemporaryDirectory()
 PATH = Path(FOLDER.name) / "log.xes"
@@ -62,7 +64,12 @@ def try_xes(data):
     repr(log)
     assert read_records(to_records(log), log.reading)[0].events.equals(log.events), xml
     if xml.startswith(b"<log>") and b":event" not in xml:
-        assert len(log) == len(ElementTree.fromstring(xml).findall(".//{*}event")), xml
+        events = ElementTree.fromstring(xml).findall(".//{*}event")
+        assert len(log) == len(events), xml
+        if log.reading.activity == ("concept:name",):
+            names = (event.find("*[@key='concept:name'][@value]") for event in events)
+            expected = [join_names([as_text(it.get("value"))]) for it in names if it is not None]
+            assert not Counter(expected) - Counter(log.events["@activity"]), xml
 
 
 if __name__ == "__main__":

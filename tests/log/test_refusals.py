@@ -102,7 +102,10 @@ def past_the_limits():
     long_text = pl.DataFrame({"text": ["x" * 30_000]}).sample(20_000, with_replacement=True)
     return [
         (gzip.compress(HEADER.encode()) + spaces * 1000, "times its size"),
-        (gzip.compress(b"<log>") + spaces * 1000, "times its size"),
+        (
+            gzip.compress(b"<log>") + gzip.compress((b"<a/>" + b" " * 999) * 9999) * 1000,
+            "times its size",
+        ),
         (zip_bomb(), "times its size"),
         (gzip.compress(gzip.compress(spaces)), "archives"),
         ("<log>" + "<a>" * 1_000_000, "nested"),

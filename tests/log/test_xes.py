@@ -1,6 +1,9 @@
 import re
 
+import polars as pl
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from casecast.log.event_log import ACTIVITY
 from tests.log.samples import CLEAN, noted, same_events, xes_text
@@ -71,6 +74,23 @@ def test_a_log_longer_than_a_batch(read):
     assert log.events["late"].is_not_null().arg_true().to_list() == [24_000]
 
 
+@pytest.mark.parametrize("batch", [7, 61, 500])
+def test_a_batch_may_end_anywhere(batch, read, monkeypatch):
+    aside = "<!-- <event> ? --><![CDATA[<trace> ]]><?note <event/> ?>text > more"
+    text = xes_text(SMALL.head(3), inside_event=aside + NESTED)
+    expected = read(xes_text(SMALL.head(3)))
+    monkeypatch.setattr("casecast.log.sources.xml_tags._BATCH", batch)
+    same_events(read(f"<?xml version='1.0'?><!DOCTYPE log>{text}<!-- end -->\n"), expected)
+
+
+@given(st.lists(st.text("a<>&\"'/= \n\té😀").map(lambda it: f"a{it}a"), min_size=1, max_size=3))
+@settings(max_examples=30, suppress_health_check=[HealthCheck.function_scoped_fixture])
+def test_any_text_comes_back(read, texts):
+    table = SMALL.head(len(texts)).select("case", "time", activity=pl.Series(texts), k=1)
+    log = read(xes_text(pl.concat([table, table])))
+    assert set(log.events[ACTIVITY]) == set(texts)
+
+
 def test_a_file_cut_anywhere_is_refused(refused):
     for tag in list(re.finditer(">", TEXT))[:-1:9]:
         refused(TEXT[: tag.end()], "cut short", "line")
@@ -83,7 +103,7 @@ def test_a_file_cut_anywhere_is_refused(refused):
         ('<!DOCTYPE log [<!ENTITY a "b">]>' + TEXT, "entities"),
         ('<!DOCTYPE log SYSTEM "log.dtd">' + TEXT, "entities"),
         (TEXT.replace("Check policy", "Check & pay"), "broken"),
-        (TEXT.replace("</event>", "", 1), "inside another"),
+        (TEXT.replace("</event>", "<event/></event>", 1), "inside another"),
         (re.sub("<trace><string[^>]*>", "<trace>", TEXT, count=1), "case id"),
         ('<?xml version="1.0" encoding="klingon"?>' + TEXT, "encoding"),
         ("<log><object-types/></log>", "object-centric"),

@@ -6,7 +6,7 @@ import polars as pl
 from casecast.errors import InputError
 from casecast.log.reading import Reading
 from casecast.log.table import Table, folded
-from casecast.log.values.texts import MISSING_TEXT, join_names, name_of, respell
+from casecast.log.values.texts import MISSING_TEXT, first_of_same, join_names, name_of, respell
 from casecast.log.wording import counted, listed, quoted
 
 _ROUNDED_ID = r"^[0-9](?:[.,][0-9]+)?E\+[0-9]{2}$"
@@ -63,10 +63,9 @@ def names_in(table: Table, columns: tuple[str, ...], what: str) -> pl.Series:
 
 def number_cases(table: Table, ids: pl.Series, notes: list[str]) -> np.ndarray:
     """For each row, the first row of its case."""
-    rows = ids.alias("id").to_frame().with_row_index()
-    first = rows.select(pl.col("index").first().over("id")).to_series()
-    _check_ids(table, ids, ids.filter(first == rows["index"]), notes)
-    return first.to_numpy().astype(np.int64)
+    first = first_of_same(ids).astype(np.int64)
+    _check_ids(table, ids, ids.filter(first == np.arange(len(ids))), notes)
+    return first
 
 
 def _check_ids(table: Table, ids: pl.Series, distinct: pl.Series, notes: list[str]) -> None:

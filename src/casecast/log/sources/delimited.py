@@ -39,11 +39,13 @@ def read_delimited(data: bytes, name: str) -> Table:
     plain = separator.join(f"c{position}" for position in range(len(names)))
     text = text.replace(text[:above], plain + "\n", 1)
     limits.check_shape(text.count("\n"), len(names), len(data))
-    whole = pl.Series([text])
-    columns = _split_regular(text, whole, separator)
-    padded = columns is None or _could_be_padded(text, whole, separator)
+    regular, padded = _survey(text, separator)
+    data = text.encode()
+    del text
+    columns = _split_regular(data, separator) if regular else None
     if columns is None:
-        columns = _split_irregular(text[len(plain) + 1 :], separator, len(names), lines)
+        body = data[len(plain) + 1 :].decode()
+        columns, padded = _split_irregular(body, separator, len(names), lines), True
     notes = title_notes(header, name)
     if encoding == "cp1252":
         notes.append(f"Read {name} as Windows-1252.")
@@ -82,24 +84,26 @@ def _lines(text: str) -> Iterator[str]:
         yield text[start:]
 
 
-def _split_regular(text: str, whole: pl.Series, separator: str) -> list[pl.Series] | None:
-    """Polars is fast, but is only trusted where quotes enclose whole fields and no row is long."""
-    field = f'(?:"(?:[^"]|"")*"|[^"{separator}\n]*)'
-    if '"' in text and not whole.str.contains(f"^{field}(?:[{separator}\n]{field})*$").item():
-        return None
+def _survey(text: str, separator: str) -> tuple[bool, bool]:
+    """Whether all quotes enclose whole fields, and whether any cell could be padded with spaces.
+
+    One search of the file is much faster than one of each cell.
+    """
+    whole = pl.Series([text]).str
+    if '"' in text:
+        field = f'(?:"(?:[^"]|"")*"|[^"{separator}\n]*)'
+        return whole.contains(f"^{field}(?:[{separator}\n]{field})*$").item(), True
+    rare = any(space in text for space in SPACES if space not in separator + " \n")
+    spaced = whole.contains(f"[{separator}\n] | [{separator}\n]").item()
+    return True, rare or spaced or text.endswith(" ")
+
+
+def _split_regular(data: bytes, separator: str) -> list[pl.Series] | None:
+    """Polars is fast, but misreads stray quotes, and cannot say which row is too long."""
     try:
-        table = pl.read_csv(text.encode(), separator=separator, infer_schema=False)
+        return pl.read_csv(data, separator=separator, infer_schema=False).rechunk().get_columns()
     except pl.exceptions.PolarsError:
         return None
-    return table.rechunk().get_columns()
-
-
-def _could_be_padded(text: str, whole: pl.Series, separator: str) -> bool:
-    """One search of the file is much faster than one of each cell."""
-    rare = (it for it in SPACES + '"' if it not in separator + " \n")
-    if text.endswith(" ") or any(it in text for it in rare):
-        return True
-    return whole.str.contains(f"[{separator}\n] | [{separator}\n]").item()
 
 
 def _split_irregular(body: str, separator: str, width: int, lines_before: int) -> list[pl.Series]:

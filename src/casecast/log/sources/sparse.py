@@ -18,11 +18,10 @@ class SparseRows:
     def __len__(self) -> int:
         return self.flushed + len(self.pending)
 
-    def flush(self, size: int, keep: int = 0) -> None:
-        """Turn all but the last `keep` rows into columns. `size` is the bytes read so far."""
-        count = len(self.pending) - keep
-        rows = self.pending[:count]
-        del self.pending[:count]
+    def flush(self, size: int) -> None:
+        """Turn the pending rows into columns. `size` is the source's, in bytes."""
+        rows, self.pending = self.pending, []
+        count = len(rows)
         names = dict.fromkeys(chain.from_iterable(rows))
         limits.check_shape(self.flushed + count, len(names.keys() | self.columns.keys()), size)
         for name in names:

@@ -4,155 +4,146 @@ The type that a file gives an attribute is not trusted: one key can have several
 as strings. The defaults under <global> are placeholders, and fill in nothing.
 """
 
-import codecs
 import io
-import re
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
-from xml.parsers import expat
 
 import numpy as np
+import polars as pl
 
 from casecast.errors import InputError
 from casecast.log import limits
 from casecast.log.sources.refusals import object_centric
-from casecast.log.sources.sparse import SparseRows
-from casecast.log.sources.unpacking import CHUNK
+from casecast.log.sources.xml_tags import Tags, read_tags
 from casecast.log.table import Origin, Table, make_table, text_bytes
 from casecast.log.wording import counted, quoted
 
 CASE_KEY = "case:concept:name"
-_DECLARED = re.compile(rb"""<\?xml[^>]{0,100}encoding\s*=\s*["']([\w.-]+)""")
-_BATCH = 10_000
-_LONGEST_TAG = 8 * limits.FIELD_BYTES
+_OTHER, _EVENT, _TRACE = range(3)
+_OBJECT_CENTRIC = ["object-types", "event-types", "objects", "events"]
 
 
 def read_xes(stream: io.BufferedReader, name: str) -> Table:
     reader = _Reader()
-    try:
-        reader.read(_chunks(stream))
-    except expat.ExpatError as error:
-        raise InputError(
-            f"Its XML is broken or cut short on line {error.lineno} "
-            f"({expat.ErrorString(error.code)}). Export or download it again."
-        ) from None
-    except InputError:
-        raise
-    except (LookupError, ValueError):  # from the codecs, by way of expat or not
-        raise InputError(
-            "It is not in the encoding that it declares, or that is unknown. Save it as UTF-8."
-        ) from None
+    for tags in read_tags(stream):
+        reader.read(tags)
     return reader.table(name)
 
 
-def _chunks(stream: io.BufferedReader) -> Iterator[bytes | str]:
-    """expat itself knows no encoding with several bytes to a letter but UTF-8 and UTF-16."""
-    declared = _DECLARED.match(stream.peek(200))
-    encoding = codecs.lookup(declared[1].decode()).name if declared else "utf-8"
-    source = stream if encoding == "utf-8" else io.TextIOWrapper(stream, encoding)
-    while chunk := source.read(CHUNK):
-        yield chunk
+class _Attributes:
+    """Those of the events or of the traces: for each key, pieces of its rows and its values."""
+
+    def __init__(self) -> None:
+        self.count = 0  # of rows
+        self.pieces: dict[str, list[tuple[np.ndarray, pl.Series]]] = {}
+
+    def add(self, rows: np.ndarray, index: np.ndarray, tags: Tags) -> None:
+        codes = tags.key_code[index]
+        counts = np.bincount(codes, minlength=len(tags.keys))
+        keys = {tags.keys[code]: code for code in np.flatnonzero(counts).tolist()}
+        limits.check_shape(self.count, len({*self.pieces, *keys}), tags.size)
+        order, ends = (
+            np.argsort(codes.astype(np.min_scalar_type(len(counts))), kind="stable"),
+            np.cumsum(counts),
+        )
+        rows, values = rows[order].astype(np.int32), tags.value.gather(index[order])
+        for key, code in keys.items():
+            piece = slice(ends[code] - counts[code], ends[code])
+            self.pieces.setdefault(key, []).append((rows[piece], values[piece]))
+
+    def columns(self, left_out: Counter[str]) -> dict[str, pl.Series]:
+        columns = {}
+        for key in list(self.pieces):
+            row_pieces, value_pieces = zip(*self.pieces.pop(key), strict=True)
+            rows, values = np.concatenate(row_pieces), pl.concat(value_pieces, rechunk=True)
+            is_first = np.diff(rows, prepend=-1) != 0
+            left_out["repeated key"] += int((~is_first).sum())
+            if len(rows) < self.count or not is_first.all():
+                source = np.full(self.count, len(values))
+                source[rows[is_first]] = np.flatnonzero(is_first)
+                values = values.extend_constant(None, 1).rechunk().gather(source)
+            columns[key] = values
+        return columns
 
 
 class _Reader:
+    """The root is at level 1, so a trace is at 2, and an event at 3, or at 2 if it has no trace."""
+
     def __init__(self) -> None:
-        self.events, self.traces = SparseRows(), SparseRows()
-        self.trace_of_event: list[int] = []
+        self.events, self.traces = _Attributes(), _Attributes()
+        self.trace_of_event: list[np.ndarray] = [np.zeros(0, np.int64)]
         self.left_out: Counter[str] = Counter()
-        self.size = 0
-        self.parser = expat.ParserCreate(intern=None)
-        self.parser.StartDoctypeDeclHandler = self._refuse_declarations
-        # For each open element, the row that its children fill, if it is an event or a trace.
-        self.open: list[dict[str, str | None] | None] = [None]
-        self.trace: dict[str, str | None] = {}
-        self.trace_number = -1
+        self.size = self.depth = 0
+        self.latest = {2: _OTHER, 3: _OTHER}  # what was last opened at a level
 
-    def read(self, chunks: Iterator[bytes | str]) -> None:
-        opened, other = self.open, self._start_other
-        push = opened.append
+    def read(self, tags: Tags) -> None:
+        steps = tags.step[tags.place]
+        depths = self.depth + np.cumsum(steps)
+        self.size, self.depth = tags.size, int(depths[-1])
+        index, level = tags.place[steps >= 0], (depths + (steps == 0))[steps >= 0]
+        if not len(index):
+            return
+        names = tags.name.fill_null("")
+        kind = ((names == "event").to_numpy() * _EVENT + (names == "trace").to_numpy() * _TRACE)[
+            index
+        ]
+        second, third = (self._enclosing(at, level, kind) for at in (2, 3))
+        in_trace = second == _TRACE
+        is_event = (kind == _EVENT) & (level == 2 + in_trace)
+        is_trace = (kind == _TRACE) & (level == 2)
+        self._check(
+            names, index, level, is_event, misplaced=(kind != _OTHER) & ~is_event & ~is_trace
+        )
 
-        def start(tag: str, attributes: list[str]) -> None:
-            # Nearly every element is a plain attribute of an event: this is the hot path.
-            row = opened[-1]
-            if row is not None and len(attributes) == 4:
-                first, key, second, value = attributes
-                if first == "key" and second == "value" and key not in row:
-                    row[key] = value
-                    push(None)
-                    return
-            push(other(tag, attributes))
+        event = self.events.count - 1 + np.cumsum(is_event)
+        trace = self.traces.count - 1 + np.cumsum(is_trace)
+        self.events.count, self.traces.count = int(event[-1]) + 1, int(trace[-1]) + 1
+        self.trace_of_event.append(np.where(in_trace, trace, -1)[is_event])
+        is_pair = tags.value.is_not_null().to_numpy()[index] & ~is_event
+        of_trace = is_pair & in_trace & (level == 3)
+        of_event = is_pair & (level == 3 + in_trace) & (np.where(in_trace, third, second) == _EVENT)
+        self.traces.add(trace[of_trace], index[of_trace], tags)
+        self.events.add(event[of_event], index[of_event], tags)
+        inside = (level > 2) & (second != _OTHER) & ~is_event
+        self.left_out["nested attribute"] += int((inside & ~of_trace & ~of_event).sum())
 
-        self.parser.ordered_attributes = True
-        self.parser.StartElementHandler = start
-        # This pops and ignores the tag, without the cost of a call into Python.
-        self.parser.EndElementHandler = partial(next, iter(opened.pop, NotImplemented))
-        unparsed, parsed = 0, -1
-        for chunk in chunks:
-            self.size += len(chunk)
-            self.parser.Parse(chunk, False)
-            # expat starts an unfinished tag again with each chunk, so a vast one takes forever.
-            unparsed = unparsed + len(chunk) if self.parser.CurrentByteIndex == parsed else 0
-            parsed = self.parser.CurrentByteIndex
-            if unparsed > _LONGEST_TAG:
-                raise limits.long_field(f"on line {self.parser.CurrentLineNumber}")
-            for rows in self.events, self.traces:
-                if rows.pending:
-                    limits.check_shape(0, len(rows.pending[-1]), 0)
-                if len(rows.pending) > _BATCH:
-                    rows.flush(self.size, keep=1)
-        self.parser.Parse(b"", True)
+    def _enclosing(self, at: int, level: np.ndarray, kind: np.ndarray) -> np.ndarray:
+        """For each tag, the kind of the latest one at a level."""
+        kinds = np.concatenate([[self.latest[at]], kind[level == at]])
+        self.latest[at] = kinds[-1]
+        return kinds[np.cumsum(level == at)]
 
-    def _start_other(self, tag: str, attributes: list[str]) -> dict[str, str | None] | None:
-        depth, parent = len(self.open), self.open[-1]
-        if ":" in tag:
-            tag = tag.rpartition(":")[2]
-        if tag == "event" and (depth == 2 or (depth == 3 and parent is self.trace)):
-            self.trace_of_event.append(self.trace_number if depth == 3 else -1)
-            self.events.pending.append({})
-            return self.events.pending[-1]
-        if tag == "trace" and depth == 2:
-            self.trace_number += 1
-            self.trace = {}
-            self.traces.pending.append(self.trace)
-            return self.trace
-        if depth > limits.NESTING:
-            raise limits.too_deep(f"on line {self.parser.CurrentLineNumber}")
-        if depth == 1 and tag != "log":
-            raise InputError(f'It is XML, but not XES: it starts with {quoted(tag)}, not "log".')
-        if depth == 2 and tag in ("object-types", "event-types", "objects", "events"):
-            raise object_centric()
-        if tag in ("event", "trace"):
-            raise InputError(
-                f"The {tag} on line {self.parser.CurrentLineNumber} stands inside another "
-                "element, where XES has none. Export it again."
-            )
-        named = dict(zip(attributes[::2], attributes[1::2], strict=False))
-        if parent is not None and "key" in named and "value" in named:
-            self.left_out["repeated key"] += named["key"] in parent
-            parent.setdefault(named["key"], named["value"])
-        elif any(row is not None for row in self.open):
-            self.left_out["nested attribute"] += 1
-        return None
-
-    def _refuse_declarations(
-        self, name: str, system: str | None, public: str | None, has_subset: int
+    def _check(
+        self,
+        names: pl.Series,
+        index: np.ndarray,
+        level: np.ndarray,
+        is_event: np.ndarray,
+        misplaced: np.ndarray,
     ) -> None:
-        if has_subset or system:
+        def place(fault: np.ndarray) -> str:
+            return f"after {counted(self.events.count + is_event[: fault.argmax()].sum(), 'event')}"
+
+        if level[0] == 1 and (root := names[int(index[0])]) != "log":
+            raise InputError(f'It is XML, but not XES: it starts with {quoted(root)}, not "log".')
+        if level.max() > limits.NESTING:
+            raise limits.too_deep(place(level > limits.NESTING))
+        if names.gather(index[level == 2]).is_in(_OBJECT_CENTRIC).any():
+            raise object_centric()
+        if misplaced.any():
             raise InputError(
-                f"It has a DOCTYPE that can declare entities, on line "
-                f"{self.parser.CurrentLineNumber}. XES needs none: remove it."
+                f"An event or a trace stands inside another element, {place(misplaced)}. "
+                "Export it again."
             )
 
     def table(self, name: str) -> Table:
-        columns = self.events.finish(self.size)
-        trace_of_event = np.array(self.trace_of_event, np.int64)
-        self.traces.pending.append({})  # for events outside any trace, whose -1 points here
-        traces = self.traces.finish(self.size)
-        limits.check_shape(len(trace_of_event), len(columns) + len(traces), self.size)
-        used = np.unique(trace_of_event[trace_of_event >= 0])
-        self.left_out["empty trace"] = len(self.traces) - 1 - len(used)
+        width = len(self.events.pieces) + len(self.traces.pieces)
+        limits.check_shape(max(self.events.count, self.traces.count), width, self.size)
+        trace_of_event = np.concatenate(self.trace_of_event)
+        self.traces.count += 1  # an empty row for events outside any trace, whose -1 points here
+        columns, traces = self.events.columns(self.left_out), self.traces.columns(self.left_out)
+        used = np.flatnonzero(np.bincount(trace_of_event[trace_of_event >= 0]))
+        self.left_out["empty trace"] = self.traces.count - 1 - len(used)
         notes = [f"Left out {counted(n, it)} of {name}." for it, n in self.left_out.items() if n]
         of_case = {}
         for key, cells in traces.items():

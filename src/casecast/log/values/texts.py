@@ -66,6 +66,12 @@ def respell(cells: pl.Series, spelling: Callable[[str], str | None]) -> pl.Serie
     return cells.replace(changes) if changes else cells
 
 
+def first_of_same(texts: pl.Series) -> np.ndarray:
+    """For each text, the position of the first that equals it."""
+    rows = texts.alias("text").to_frame().with_row_index()
+    return rows.select(pl.col("index").first().over("text")).to_series().to_numpy()
+
+
 def join_names(parts: Sequence[str | None]) -> str | None:
     """ "Check" and "start" give "Check+start". Different parts never give the same name."""
     if not any(parts):
