@@ -5,8 +5,10 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from decimal import Decimal
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -123,6 +125,17 @@ def test_a_column_that_never_comes_is_pointed_out(monitor, events, caplog, monke
     assert 'a value for "amount", which' in caplog.text
 
 
+def test_values_may_be_those_of_numpy_pandas_or_a_database(monitor):
+    plain = event("a", "Register claim", 0, amount=2.5, cost=3)
+    typed = {"time": np.datetime64(START, "ns"), "amount": Decimal("2.5"), "cost": np.int8(3)}
+    missing = {"channel": pd.NA, "claim_type": pd.NaT, "policy_months": np.nan}
+    first, second = (
+        monitor.observe([plain]),
+        monitor.observe([plain | typed | missing | {"case": 7}]),
+    )
+    assert second == [first[0] | {"case": "7"}]
+
+
 def test_an_id_counts_once_within_its_case(monitor):
     first = event("a", "Register claim", 0, event_id=1)
     rows = monitor.observe([first, first | {"case": "b"}, first | {"event_id": "1"}])
@@ -130,6 +143,22 @@ def test_an_id_counts_once_within_its_case(monitor):
     assert monitor.counts["events"] == 2
     without_id = event("a", "Check policy", 1)
     assert [row["events"] for row in monitor.observe([without_id, without_id, first])] == [2, 3, 1]
+
+
+def test_an_event_id_column_of_the_log_need_not_be_unique(model):
+    attributes = model.reading.attributes | {"event_id": "number"}
+    with Monitor(replace(model, reading=replace(model.reading, attributes=attributes))) as monitor:
+        sent = [event("a", "Send reminder", day, event_id=7) for day in (0, 1, 1)]
+        assert [row["events"] for row in monitor.observe(sent)] == [1, 2, 2]
+
+
+def test_ticks_go_round_a_list_that_is_never_up_to_date(calm):
+    calm.observe([event(number, "Register claim", 0) for number in range(100)])
+    first_band = calm.counts["by_risk"].index(100)
+    for day in (29.1, 29.2, 29.3, 29.4):  # So near the deadline, the risk is another.
+        calm.observe([event("other", "Send reminder", day)])
+        assert calm.tick()
+    assert calm.counts["by_risk"][first_band] <= 1
 
 
 def test_a_closed_case_leaves_and_only_a_later_event_reopens_it(calm):

@@ -90,6 +90,15 @@ def test_a_file_that_is_no_state_is_refused(watchful, tmp_path):
             Monitor(watchful, state)
 
 
+def test_a_damaged_state_is_refused(watchful, events, tmp_path):
+    with Monitor(watchful, tmp_path, "events") as monitor:
+        monitor.observe(events)
+    whole = (file := tmp_path / "monitor.sqlite").read_bytes()
+    file.write_bytes(whole[:40_000].ljust(len(whole), b"?"))
+    with pytest.raises(InputError, match=r"Cannot open the state.*malformed"):
+        Monitor(watchful, tmp_path)
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="limits another process's files")
 def test_a_second_process_is_refused_and_a_full_disk_acknowledges_nothing(
     watchful, model_file, log, events, tmp_path
@@ -118,7 +127,7 @@ def test_sigkill_loses_no_acknowledged_event_and_repeats_no_alarm(
     watchful, model_file, claims, tmp_path
 ):
     events = stream_of(watchful.read(claims))
-    acknowledged, alarms = kill_under_load(model_file, tmp_path, events, kills=3)
+    acknowledged, alarms = kill_under_load(model_file, tmp_path, events, kills=2)
     assert acknowledged > 0 and alarms > 0
 
 

@@ -1,36 +1,31 @@
 """The monitor: it scores events as they come, loses none, and keeps the open cases ranked."""
 
-import hashlib
 import os
 import threading
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import datetime
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 
 from casecast.errors import InputError
+from casecast.live.clock import Clock, Kind
 from casecast.live.gaps import Gaps
 from casecast.live.intake import take_in
-from casecast.live.recovery import history_of, news_in, restore
+from casecast.live.recovery import history_of, news_in, restore, take_over
 from casecast.live.rows import alarm_rows, as_rows, shown
 from casecast.live.scorer import Scorer
-from casecast.live.store import StorageError, Store
+from casecast.live.store import Store
 from casecast.live.timeline import describe_case
+from casecast.live.upkeep import SHORT_LIST, Upkeep
 from casecast.live.watchlist import Watchlist, alarms_in
-from casecast.log.event_log import SECOND, EventLog
+from casecast.log.event_log import EventLog
 from casecast.log.read import Source
 from casecast.log.records import Record
 from casecast.log.walk import take
 from casecast.model.model import Model
 
-Clock = Literal["wall", "events"]
-
-SCORE_LASTS = {"wall": 60 * SECOND, "events": 0}
-CASES_A_TICK = 32  # few enough that an event which has to wait for a tick hardly notices
-CASES_A_LOOK = 2_000  # that a reader waits to have scored again
 LONGEST_UNATTENDED = 10.0  # seconds without a tick, after which `observe` does one
 
 
@@ -46,21 +41,17 @@ class Monitor:
     """
 
     def __init__(
-        self, model: Model, state: str | os.PathLike[str] | None = None, clock: Clock = "wall"
+        self, model: Model, state: str | os.PathLike[str] | None = None, clock: Kind = "wall"
     ) -> None:
-        if clock not in SCORE_LASTS:
-            raise InputError(f'There is no clock "{clock}". Give "wall" or "events".')
         self.model, self.clock = model, clock
+        self._clock, self._gaps = Clock(clock, model.reading), Gaps(model.needed_columns)
         self._scorer, self._store = Scorer(model), Store(state)
         self._list = Watchlist(self._scorer, self._store)
-        self._gaps = Gaps(model.needed_columns)
+        self._upkeep = Upkeep(self._list, self._clock)
         self._lock, self._ticked = threading.RLock(), time.monotonic()
-        self._latest: int | None = self._store.setting("latest")
-        try:
-            self._take_over()
-        except BaseException:
-            self.stop()
-            raise
+        with self._store.opening():
+            self._clock.latest = self._store.setting("latest")
+            take_over(self._list, self._clock.now())
 
     def observe(self, events: Sequence[Record]) -> list[Record]:
         """Store the events, all or none, and answer each as of its own time."""
@@ -89,7 +80,7 @@ class Monitor:
                 store.add_alarms(alarms)
                 latest = self._store_latest(log)
 
-            self._latest = latest
+            self._clock.latest = latest
             self._gaps.look_at(log)
             cases.drop(names[leaves].tolist())
             columns = take(scores.columns, last[stays])
@@ -104,20 +95,20 @@ class Monitor:
         """
         log = self.model.read(export, cases=cases)
         with self._lock:
-            events = news_in(log, self._store, self.model.reading)
+            before, events = self._store.event_count, news_in(log, self._store, self.model.reading)
             names = list(dict.fromkeys(event.case for event in events))
             with self._store.writing():
                 self._store.add_events(events)
                 self._store.mark_open(names)
                 latest = self._store_latest(log)
-            self._latest = latest
-            restore(names, self._list, self._now())
-            return len(events)
+            self._clock.latest = latest
+            restore(names, self._list, self._clock.now())
+            return self._store.event_count - before
 
     def close(self, case: str) -> Record:
         """Declare a case finished, and return its last answer. A later event reopens it."""
         with self._lock:
-            state = self._scorer.states(self._history(case))
+            state = self._scorer.states(self._history(case := str(case)))
             # The case ended with its last event, however much later that is said.
             scores = self._scorer.score(state, int(state["features/time"][0]), closed=True)
             with self._store.writing():
@@ -128,38 +119,24 @@ class Monitor:
     def tick(self) -> bool:
         """Let time pass for a few cases, and return whether there may be more to do."""
         with self._lock:
-            now, self._ticked = self._now(), time.monotonic()
-            self._list.drop_ended(now)
-            slots = self._list.overdue(now)[:CASES_A_TICK]
-            if not len(slots):
-                slots = self._list.stale(now - SCORE_LASTS[self.clock], CASES_A_TICK)
-            if len(slots):
-                self._list.rescore(slots, now)
-            return bool(len(slots))
+            self._ticked = time.monotonic()
+            return self._upkeep.tick()
 
     def cases(
         self, limit: int | None = None, offset: int = 0, search: str = "", at_risk: bool = False
     ) -> Record:
         """The open cases as of now, the running ones first by falling probability."""
         with self._lock:
-            most = len(self._list.cases) if limit is None else CASES_A_LOOK
-            now, cases = self._catch_up(most), self._list
-            found = cases.matching(search, at_risk)
-            page = cases.ranked(found, len(found) if limit is None else offset + limit)[offset:]
-            rows: list[Record] = []
-            for first in range(0, len(page), CASES_A_LOOK):
-                slots = page[first : first + CASES_A_LOOK]
-                columns = self._scorer.score(cases.cases.get(slots), now).columns
-                columns["activity"] = cases.cases["steps"][slots, 1, 0]
-                rows += as_rows(cases.cases["name"][slots].tolist(), columns, self.model.reading)
-            # In a long list, the order was made of scores that are a little older than these.
-            rows.sort(key=lambda row: (row["status"], row.get("probability", 0)), reverse=True)
+            now = self._upkeep.catch_up(len(self._list.cases) if limit is None else SHORT_LIST)
+            found = self._list.matching(search, at_risk)
+            page = self._list.ranked(found, len(found) if limit is None else offset + limit)
+            rows = self._list.rows(page[offset:], now)
             return {"now": self.now, "total": len(found), "cases": rows, "counts": self.counts}
 
     def case(self, case: str) -> Record:
         """One case, open or not: its answer, its reasons, and the answer at each of its events."""
         with self._lock:
-            log, now = self._history(case), self._catch_up(0)
+            log, now = self._history(case := str(case)), self._upkeep.catch_up(0)
             closed, is_open = self._store.is_closed(case), case in self._list.cases
             alarms = alarm_rows(self._store.alarms_of(case), self.model.reading)
         details = describe_case(self._scorer, log, now if is_open else None, closed)
@@ -168,7 +145,7 @@ class Monitor:
     def alarms(self, cursor: int = 0, limit: int = 1000) -> Record:
         """The alarms after a cursor, the oldest first, and the cursor to ask with next."""
         with self._lock:
-            self._catch_up(CASES_A_LOOK)
+            self._upkeep.catch_up()
             alarms = self._store.alarms(cursor, limit)
         rows = alarm_rows(alarms, self.model.reading)
         return {"alarms": rows, "cursor": max(alarms, default=cursor)}
@@ -176,9 +153,9 @@ class Monitor:
     @property
     def now(self) -> datetime | None:
         """None on the events' clock until an event has come."""
-        if self.clock == "events" and self._latest is None:
+        if self.clock == "events" and self._clock.latest is None:
             return None
-        return shown(np.array([self._now()]), self.model.reading)[0]
+        return shown(np.array([self._clock.now()]), self.model.reading)[0]
 
     @property
     def counts(self) -> Record:
@@ -197,25 +174,10 @@ class Monitor:
     def __exit__(self, *_: object) -> None:
         self.stop()
 
-    def _now(self) -> int:
-        if self.clock == "events":
-            return self._latest or 0
-        # Times without a zone are taken to be on this machine's clock.
-        offset = 0 if self.model.reading.has_offsets else time.localtime().tm_gmtoff
-        return time.time_ns() // 1000 + offset * SECOND
-
-    def _take_over(self) -> None:
-        closing = hashlib.sha256(repr(self.model.closing).encode()).hexdigest()
-        if self._store.setting("closing") != closing:
-            with self._store.writing():  # This model may tell ended cases in another way.
-                self._store.mark_all_but_closed_open()
-                self._store.set("closing", closing)
-        restore(self._store.open_cases(), self._list, self._now())
-
     def _store_latest(self, log: EventLog) -> int:
         latest = int(log.times.max())
-        if self._latest is not None and latest <= self._latest:
-            return self._latest
+        if self._clock.latest is not None and latest <= self._clock.latest:
+            return self._clock.latest
         self._store.set("latest", latest)
         return latest
 
@@ -223,14 +185,3 @@ class Monitor:
         if not self._store.has_case(case):
             raise UnknownCase(f'No event of the case "{case}" has come.')
         return next(history_of([case], self._store, self.model.reading))
-
-    def _catch_up(self, stale_cases: int) -> int:
-        """Before a read: end cases, fire every deadline and renew some scores. Returns now."""
-        now = self._now()
-        with suppress(StorageError):  # A full disk stops writers, but not readers.
-            self._list.drop_ended(now)
-            stale = self._list.stale(now - SCORE_LASTS[self.clock], stale_cases)
-            slots = np.union1d(self._list.overdue(now), stale)
-            for first in range(0, len(slots), CASES_A_LOOK):
-                self._list.rescore(slots[first : first + CASES_A_LOOK], now)
-        return now

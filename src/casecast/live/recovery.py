@@ -1,5 +1,6 @@
 """Filling the list from stored events: after a restart, with a new model, or from an export."""
 
+import hashlib
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future
@@ -29,6 +30,17 @@ def history_of(names: list[str], store: Store, reading: Reading) -> Iterator[Eve
         if len(events) >= EVENTS_AT_A_TIME or number == len(names):
             yield _as_log(events, reading)
             events = []
+
+
+def take_over(watchlist: Watchlist, now: int) -> None:
+    """Restore the state's open cases. A model that tells endings differently looks at all."""
+    store = watchlist.store
+    closing = hashlib.sha256(repr(watchlist.scorer.model.closing).encode()).hexdigest()
+    if store.setting("closing") != closing:
+        with store.writing():
+            store.mark_all_but_closed_open()
+            store.set("closing", closing)
+    restore(store.open_cases(), watchlist, now)
 
 
 def restore(names: list[str], watchlist: Watchlist, now: int) -> None:

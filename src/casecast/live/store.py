@@ -6,7 +6,7 @@ Nothing that a model computes for a case is stored, so any model can take the st
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -50,25 +50,33 @@ class Store:
     """Without a folder, the database is a temporary file. Writes belong inside `writing`."""
 
     def __init__(self, folder: str | os.PathLike[str] | None) -> None:
-        try:
+        self._folder, self._resources = folder, ExitStack()
+        with self.opening():
             if folder is not None:
                 Path(folder).mkdir(mode=0o700, parents=True, exist_ok=True)
             path = "" if folder is None else Path(folder, FILE)
             self._db = sqlite3.connect(path, 0, isolation_level=None, check_same_thread=False)
+            self._resources.callback(self._db.close)
+            self._prepare(folder)
+
+    @contextmanager
+    def opening(self) -> Iterator[None]:
+        """If the block fails, the state is released, and a fault of the file is put into words."""
+        with ExitStack() as on_failure:
+            on_failure.callback(self.close)
             try:
-                self._prepare(folder)
-            except BaseException:
-                self.close()
-                raise
-        except (OSError, sqlite3.Error) as error:
-            if getattr(error.__cause__ or error, "sqlite_errorcode", 0) == sqlite3.SQLITE_BUSY:
+                yield
+            except (OSError, sqlite3.Error) as error:
+                if getattr(error.__cause__ or error, "sqlite_errorcode", 0) == sqlite3.SQLITE_BUSY:
+                    raise InputError(
+                        f"The state {self._folder} is in use by another monitor. Stop that one, or "
+                        "give another --state."
+                    ) from error
                 raise InputError(
-                    f"The state {folder} is in use by another monitor. Stop that one, or give "
-                    "another --state."
+                    f"Cannot open the state {self._folder}: {error.__cause__ or error}. Mend it, "
+                    "or give another --state."
                 ) from error
-            raise InputError(
-                f"Cannot open the state {folder}: {error}. Give another --state."
-            ) from error
+            on_failure.pop_all()
 
     def _prepare(self, folder: object) -> None:
         # The exclusive lock is held until the process ends, however it ends.
@@ -89,7 +97,7 @@ class Store:
                 self._db.execute(statement)
 
     def close(self) -> None:
-        self._db.close()
+        self._resources.close()
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -102,7 +110,7 @@ class Store:
             raise StorageError(f"Cannot write the state: {error}.") from error
 
     def add_events(self, events: Iterable[Event]) -> None:
-        self._db.executemany("INSERT INTO events VALUES (NULL, ?, ?, ?)", events)
+        self._db.executemany("INSERT OR IGNORE INTO events VALUES (NULL, ?, ?, ?)", events)
 
     def has_event(self, case: str, event_id: str) -> bool:
         return bool(self._one("SELECT 1 FROM events WHERE name=? AND event_id=?", case, event_id))

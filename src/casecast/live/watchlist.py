@@ -1,15 +1,18 @@
-"""The list of open cases as time passes: who is on it, in what order, and who is due a look."""
+"""The list of open cases: who is on it, in what order, and who raises an alarm."""
 
 import numpy as np
 
 from casecast.live.open_cases import OpenCases
+from casecast.live.rows import as_rows
 from casecast.live.scorer import Scorer, Scores
 from casecast.live.store import Alarm, Store
+from casecast.log.records import Record
 from casecast.log.walk import Arrays, take
 from casecast.rules.rule import NEVER
 
 LONG_AGO = -NEVER
 RISK_BANDS = 10
+CASES_AT_A_TIME = 2_000
 
 
 class Watchlist:
@@ -18,7 +21,6 @@ class Watchlist:
     def __init__(self, scorer: Scorer, store: Store) -> None:
         self.scorer, self.store = scorer, store
         self.cases = OpenCases(scorer.start(1) | _unscored(1))
-        self._last_swept = 0
 
     def put(self, names: list[str], state: Arrays, columns: Arrays | None = None) -> None:
         """Take in cases that have had events, with their answers at the last, if known."""
@@ -50,19 +52,6 @@ class Watchlist:
             with self.store.writing():
                 self.store.mark_over(names)
 
-    def overdue(self, now: int) -> np.ndarray:
-        """The cases whose deadline has come since they were scored."""
-        cases = self.cases
-        return cases.where((cases["deadline"] <= now) & (cases["scored_at"] < now))
-
-    def stale(self, before: int, most: int) -> np.ndarray:
-        """Some cases that were scored before a time. Each call goes on where the last one ended."""
-        slots = self.cases.where(self.cases["scored_at"] < before)
-        first = np.searchsorted(slots, self._last_swept, "right")
-        slots = np.concatenate([slots[first : first + most], slots[:first][:most]])[:most]
-        self._last_swept = slots[-1] if len(slots) else self._last_swept
-        return slots
-
     def matching(self, search: str, only_alarms: bool) -> np.ndarray:
         slots = self.cases.where(self.cases["alarm"] if only_alarms else True)
         if search := search.strip().casefold():
@@ -78,6 +67,17 @@ class Watchlist:
             slots, rank = slots[leading], rank[leading]
         began, remaining = self.cases["features/began"], self.cases["remaining_days"]
         return slots[np.lexsort((began[slots], -remaining[slots], -rank))[:most]]
+
+    def rows(self, slots: np.ndarray, now: int) -> list[Record]:
+        """The answers of ranked cases as of `now`."""
+        rows: list[Record] = []
+        for first in range(0, len(slots), CASES_AT_A_TIME):
+            some = slots[first : first + CASES_AT_A_TIME]
+            columns = self.scorer.score(self.cases.get(some), now).columns
+            columns["activity"] = self.cases["steps"][some, 1, 0]
+            rows += as_rows(self.cases["name"][some].tolist(), columns, self.scorer.model.reading)
+        # In a long list, the ranks come from scores that are a little older than these.
+        return sorted(rows, key=lambda it: (it["status"], it.get("probability", 0)), reverse=True)
 
     def counts(self) -> dict[str, int | list[int]]:
         running = self.cases.where(self.cases["running"])
