@@ -16,8 +16,8 @@ from casecast.errors import InputError
 from casecast.log import limits
 from casecast.log.columns.attributes import TYPES
 from casecast.log.event_log import ACTIVITY, CASE, START, TIME, UTC_OFFSET, EventLog
+from casecast.log.matching import match
 from casecast.log.reading import Reading
-from casecast.log.table import match
 from casecast.log.values.numbers import parse_number
 from casecast.log.values.texts import MISSING_VALUE, as_text, category_of, join_names, split_name
 from casecast.log.values.times import MISSING_TIME, is_real, iso_text, join_time

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from casecast.log import limits
+from casecast.log.matching import match
 from casecast.log.values.texts import SPACES, as_text
 from casecast.log.wording import counted, listed, quoted
 
@@ -81,11 +82,6 @@ def texts_of(cells: pl.Series) -> pl.Series:
 def text_bytes(columns: Iterable[pl.Series]) -> int:
     texts = (cells for cells in columns if cells.dtype == pl.String)
     return sum(int(cells.str.len_bytes().cast(pl.Int64).sum()) for cells in texts)
-
-
-def folded(name: str) -> str:
-    """What is left of a name without letter case, spaces and underscores."""
-    return re.sub(r"[\s_]", "", name.casefold())
 
 
 def make_table(
@@ -199,30 +195,3 @@ def stack(tables: Sequence[Table]) -> Table:
 def match_names(wanted: Iterable[str], table: Table) -> dict[str, str]:
     """The table's own name for each wanted one that it has."""
     return match(wanted, table.columns, table.of_case)
-
-
-def match(
-    wanted: Iterable[str], present: Iterable[str], of_case: Iterable[str] = ()
-) -> dict[str, str]:
-    """Pair names, the closest spellings first. No name is used twice."""
-    waiting, free = dict.fromkeys(wanted), dict.fromkeys(present)
-    pairs = {}
-    for name in of_case:
-        if f"case:{name}" in waiting and f"case:{name}" not in free:
-            pairs[f"case:{name}"] = name
-            del waiting[f"case:{name}"], free[name]
-    for spelling in str, folded, _without_prefix:
-        if not waiting or not free:
-            break
-        spelt = {spelling(name): name for name in reversed(free)}
-        for name in list(waiting):
-            if (own := spelt.pop(spelling(name), None)) is not None:
-                pairs[name] = own
-                del waiting[name], free[own]
-    return pairs
-
-
-def _without_prefix(name: str) -> str:
-    """A case's name is not an event's, so "case:concept:name" keeps its prefix."""
-    bare = folded(name).removeprefix("case:").removeprefix("(case)")
-    return folded(name) if bare == "concept:name" else bare

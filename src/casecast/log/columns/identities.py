@@ -4,8 +4,9 @@ import numpy as np
 import polars as pl
 
 from casecast.errors import InputError
+from casecast.log.matching import folded
 from casecast.log.reading import Reading
-from casecast.log.table import Table, folded
+from casecast.log.table import Table
 from casecast.log.values.texts import MISSING_TEXT, first_of_same, join_names, name_of, respell
 from casecast.log.wording import counted, listed, quoted
 
