@@ -17,7 +17,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import polars as pl
-from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import (
+    GradientBoostingClassifier,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_limits
@@ -50,25 +54,36 @@ def peer(model, log, **_):
     log = log.cases(np.arange(log.case_count) < 1000)
     rows, records = log.events.to_dicts(), with_ids(log)
     table = encode(rows)
-    first_answers = model.predict(log, every_event=True)["probability"].to_numpy()[log.last_rows]
-    labels = first_answers > first_answers.mean()
+    # Only the time to answer is measured, so any targets will do that grow trees of a real size.
+    answers = model.predict(log, every_event=True)[log.first_rows]
+    outcome = answers["probability"] > answers["probability"].mean()
+    forest, boosting = RandomForestClassifier(random_state=0), GradientBoostingClassifier()
+    others = [
+        (RandomForestRegressor(max_features="sqrt"), log.lengths),
+        (RandomForestClassifier(), answers["next_activity"]),
+    ]
 
-    def usual(learner):
-        pipeline = make_pipeline(SimpleImputer(keep_empty_features=True), learner).fit(
-            table, labels
-        )
+    def usual(*tasks):
+        pipelines = [
+            make_pipeline(SimpleImputer(keep_empty_features=True), learner).fit(table, target)
+            for learner, target in tasks
+        ]
 
         def answer(row):
             prefix = encode(rows[log.first_rows[log.case_of_row[row]] : row + 1])
-            return pipeline.predict_proba(prefix.reindex(columns=table.columns, fill_value=0))
+            prefix = prefix.reindex(columns=table.columns, fill_value=0)
+            return [pipeline.predict(prefix) for pipeline in pipelines]
 
         return answer
 
     with casecast.Monitor(model, clock="events") as monitor, threadpool_limits(1):
         ways = {
             "Monitor": lambda row: monitor.observe([records[row]]),
-            "pandas and a random forest": usual(RandomForestClassifier(random_state=0)),
-            "pandas and gradient boosting": usual(GradientBoostingClassifier(random_state=0)),
+            "pandas and a random forest": usual((forest, outcome)),
+            "pandas and gradient boosting": usual((boosting, outcome)),
+            "pandas and a forest each for outcome, time and next activity": usual(
+                (forest, outcome), *others
+            ),
         }
         order = log.times.argsort(kind="stable")[:500]
         times = {

@@ -84,7 +84,7 @@ async def _keep_ticking(monitor: Monitor) -> None:
         try:
             is_busy = monitor.tick()
             rest = (time.perf_counter() - began) * REST_PER_WORK if is_busy else IDLE_SECONDS
-        except StorageError as error:
-            logger.error("%s Alarms wait until it can be written.", error)
+        except Exception as error:  # If this task ended, alarms would stop without a word.
+            logger.error("Waiting cases cannot be scored just now: %s", error)
             rest = 20 * IDLE_SECONDS
         await asyncio.sleep(rest)

@@ -110,7 +110,7 @@ def events_body(reading: Reading) -> dict[str, Any]:
     """The body of `POST /events`, keyed by the training log's columns."""
     value: dict[str, Any] = {"type": ["string", "number", "boolean", "null"]}
     required = [*reading.case, *reading.activity]
-    described = reading.attributes | reading.roles()
+    described = reading.roles() | reading.attributes
     properties = {name: value | {"description": what} for name, what in described.items()}
     properties[EVENT_ID] = value | {
         "maxLength": LONGEST_ID,

@@ -17,7 +17,7 @@ function facts(one, about) {
     one.open && "remaining_days" in one &&
       fact("Ends in", span(one.remaining_days), range("remaining_days", span)),
     one.open && "cost" in one && fact("Final cost", amount(one.cost), range("cost", amount)),
-    one.open && one.deadline && fact("Deadline", day(one.deadline), one.deadline.slice(11, 16)),
+    one.open && one.deadline && fact("Deadline", day(one.deadline), hour(one.deadline)),
     one.open && "next_activity" in one && fact("Likely next", nextStep(one)),
     !one.open && !about.predicts_outcome && fact("Status", "Over"));
 }

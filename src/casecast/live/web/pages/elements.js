@@ -48,7 +48,8 @@ function span(days) {
 const asWritten = (time) => new Date(`${time.slice(0, 19)}Z`);
 const day = (time) =>
   asWritten(time).toLocaleDateString("en-GB", { dateStyle: "medium", timeZone: "UTC" });
-const moment = (time) => `${day(time)}, ${time.slice(11, 16)}`;
+const hour = (time) => time.slice(11, 16) + (time.endsWith("Z") ? " UTC" : "");
+const moment = (time) => `${day(time)}, ${hour(time)}`;
 const instant = (time) => Date.parse(/(Z|[+-]\d\d:\d\d)$/.test(time) ? time : `${time}Z`);
 const ago = (time, now) => `${span(Math.max(instant(now) - instant(time), 0) / 864e5)} ago`;
 
