@@ -1,9 +1,12 @@
+from datetime import date, datetime
+
 import numpy as np
 import polars as pl
 import pytest
 
+import casecast
 from casecast import InputError
-from casecast.cohort.maturity import case_weights
+from casecast.cohort.maturity import case_weights, validation_cases, window_start
 from casecast.cohort.moments import with_idle_moments
 from casecast.cohort.split import require_enough, split_by_time
 from casecast.cohort.study import prepare_study
@@ -73,3 +76,28 @@ def test_idle_moments_fall_in_silences_at_a_rate_that_does_not_foretell_their_le
     short = cohort.log.case_of_row[moments.row] % 2 == 1
     assert (idle < np.where(moments.row % 2, 1, np.where(short, 10, 100) * HOUR)).all()
     assert short[(idle > 0) & (idle < 10 * HOUR)].mean() == pytest.approx(0.5, abs=0.03)
+
+
+def test_an_export_of_the_cases_that_ended_in_one_period_is_noticed():
+    claims = casecast.simulate(2000)
+    last = pl.col("time").max().over("case")
+    ended = claims.filter(
+        pl.col("activity").is_in(["Pay claim", "Reject claim"]).any().over("case")
+    )
+    whole, window = (
+        prepare_study(casecast.read_log(it), None, closed="all").cohort
+        for it in (ended, ended.filter(last >= datetime(2025, 6, 2)))
+    )
+    assert window_start(whole) is None
+    assert window.log.reading.show_times([window_start(window)]).dt.date()[0] == date(2025, 6, 2)
+
+
+def test_validation_cases_are_as_slow_as_all_cases():
+    cohort = prepare_study(casecast.read_log(casecast.simulate(20_000)), None).cohort
+    cohort = cohort.as_known_at(int(np.median(cohort.began)))
+    weights, took = case_weights(cohort, cohort.closed_at), cohort.closed_at - cohort.began
+    validation = validation_cases(cohort, np.random.default_rng(0))
+    slow = took > 40 * DAY
+    shares = [np.average(slow, weights=weights * chosen) for chosen in (1, validation)]
+    assert shares[0] > 0.02
+    assert shares[1] == pytest.approx(shares[0], rel=0.3)

@@ -147,3 +147,12 @@ def test_real_logs_cut_at_past_dates(data, name):
 
 def test_a_real_log_without_clear_endings_raises_a_doubt(data):
     assert 'F("Release A")' in fit_endings(read_log(data / "logs" / "sepsis.xes.gz")).doubt
+
+
+def test_where_finished_cases_stop_anywhere_a_long_silence_ends_one():
+    random = np.random.default_rng(0)
+    traces = ["".join(random.choice(list("abc"), 20)) for _ in range(60)]
+    endings = fit_endings(log_of(*traces), np.ones(60, bool))
+    log = log_of("abc")
+    assert not endings.ended(log, log.times[-1] + HOUR // 2).any()
+    assert endings.ended(log, log.times[-1] + 2 * HOUR).all()

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from casecast.cohort.waits import NEVER, Waits
+from casecast.cohort.waits import FEW_CASES, NEVER, Waits
 from casecast.log.event_log import ACTIVITY, EventLog
 
 MIN_RESUMED = 3  # cases that must go on after a pair, to overrule an ending at its last step
@@ -15,6 +15,7 @@ MIN_RESUMED = 3  # cases that must go on after a pair, to overrule an ending at 
 MIN_ENDED = 0.1
 MISTAKES_PER_OPEN_CASE = 0.15
 MISTAKES_PER_CASE = 0.01
+FADING_SHARE = 0.05  # of the closed cases that stop at no usual ending
 JOIN = "\x1f"
 
 
@@ -23,13 +24,14 @@ class Endings:
     """The microseconds of silence after which a case counts as ended, by how it stopped.
 
     A step is an activity with its lifecycle transition. `after_pair` holds the exceptions to
-    `after_step`, and a case that is in neither never counts as ended.
+    `after_step`, and `otherwise` is for a case that is in neither.
     """
 
     after_step: dict[str, int]
     after_pair: dict[str, int]
     explanation: str
     doubt: str | None = None
+    otherwise: int = NEVER
 
     def silence(self, log: EventLog) -> np.ndarray:
         """For each case, the silence from which it counts as ended; `NEVER` if none does."""
@@ -38,7 +40,9 @@ class Endings:
         count = len(last)
         return np.array(
             [
-                self.after_pair.get(_pair(before, step, length), self.after_step.get(step, NEVER))
+                self.after_pair.get(
+                    _pair(before, step, length), self.after_step.get(step, self.otherwise)
+                )
                 for step, before, length in zip(
                     steps[:count], steps[count:], log.lengths.tolist(), strict=True
                 )
@@ -79,9 +83,21 @@ def fit_endings(log: EventLog, closed: np.ndarray | None = None) -> Endings:
                 after_pair[key] = verdict.silence
 
     endings = Endings({k: v for k, v in after_step.items() if v != NEVER}, after_pair, "")
+    if closed is not None:
+        unexplained = np.sum(endings.silence(log)[closed] == NEVER)
+        if unexplained > max(FADING_SHARE * closed.sum(), FEW_CASES):
+            elsewhere = np.array([name not in endings.after_step for name in names])[step]
+            endings = _fading(endings, waits.length[waits.resumed & elsewhere], waits.long_wait)
     ended = endings.ended(log, int(log.times.max()))
     doubt = _doubt(log, ended, mistakes.sum()) if closed is None else None
     return replace(endings, explanation=_explanation(log, ended, closed is not None), doubt=doubt)
+
+
+def _fading(endings: Endings, waits: np.ndarray, long_wait: int) -> Endings:
+    """Where cases stop at any point, a silence beyond nearly all waits ends one too."""
+    silence = max(int(np.quantile(np.append(waits, 0), 0.999, method="higher")), long_wait)
+    pairs = {pair: silence if own == NEVER else own for pair, own in endings.after_pair.items()}
+    return replace(endings, after_pair=pairs, otherwise=silence)
 
 
 def _steps(log: EventLog, rows: np.ndarray) -> pl.Series:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from casecast.features.fields import OTHER
 from casecast.features.memories import Column
 from casecast.features.timing import DAYS_IDLE
 from casecast.model.targets.sample import Sample
@@ -44,5 +45,6 @@ def _usual(values: np.ndarray, is_categorical: bool) -> float | None:
     if 2 * len(known) < len(values):
         return None
     if is_categorical:
-        return float(np.bincount(known.astype(np.intp)).argmax())
+        counts = np.bincount(known.astype(np.intp), known != OTHER)  # "other" is no one value
+        return float(counts.argmax())
     return float(np.quantile(known, 0.5, method="lower"))

@@ -12,6 +12,8 @@ from casecast.model.targets.blend import best_share, mix
 from casecast.model.targets.interval import Interval, fit_interval
 from casecast.model.targets.sample import Sample, validate_then_refit
 
+RECENCY = 4.0  # the log of the latest case's weight over the earliest's
+
 
 @dataclass(frozen=True)
 class AmountTrees:
@@ -20,11 +22,8 @@ class AmountTrees:
     by_last_activity: tuple[float, ...]
     trees: LightGbmTrees
 
-    def look_up(self, last: np.ndarray) -> np.ndarray:
-        return np.array(self.by_last_activity)[last]
-
     def predict(self, table: np.ndarray, last: np.ndarray) -> np.ndarray:
-        return self.look_up(last) + self.trees.score(table)
+        return np.array(self.by_last_activity)[last] + self.trees.score(table)
 
 
 @dataclass(frozen=True)
@@ -33,12 +32,13 @@ class Amount:
     lstm_share: float
     interval: Interval
     can_be_negative: bool
+    look_up: tuple[float, ...]  # the baseline: the median by last activity
 
     def answers(self, table: np.ndarray, last: np.ndarray, lstm: np.ndarray | None) -> Arrays:
         trees = self.boosted.predict(table, last)
         answers = {"trees": trees} | ({} if lstm is None else {"lstm": lstm})
         answers["final"] = _floor(mix(trees, lstm, self.lstm_share), self.can_be_negative)
-        answers["last activity"] = self.boosted.look_up(last)
+        answers["last activity"] = np.array(self.look_up)[last]
         answers["low"], answers["high"] = self.interval.around(answers["final"])
         return {name: _floor(value, self.can_be_negative) for name, value in answers.items()}
 
@@ -57,11 +57,7 @@ def grow_amount_trees(
     learner = LightGbm(round(15 / learning_rate), parameters, 8, 0, round(2 / learning_rate))
 
     def grow(known: Sample, held_out: Sample | None, rounds: int, until: Deadline) -> AmountTrees:
-        events = known.events
-        medians = np.full(activities, _median(events.rows.target, events.rows.weight))
-        for code in np.unique(events.last):
-            at = events.last == code
-            medians[code] = _median(events.rows.target[at], events.rows.weight[at])
+        medians = _medians(known.events, activities)
 
         def started(part: Sample) -> Rows:
             return replace(part.rows, start=medians[part.last])
@@ -70,7 +66,10 @@ def grow_amount_trees(
         trees = learner.fit(started(known), checked, rounds, seed, until)
         return AmountTrees(tuple(medians.tolist()), trees)
 
-    return validate_then_refit(grow, sample, learner.rounds, deadline)
+    # Prices and paces change, and the next cases will be most like the latest.
+    recency = np.exp(RECENCY * sample.rows.group / max(sample.rows.group.max(), 1))
+    recent = replace(sample.rows, weight=sample.rows.weight * recency / recency.mean())
+    return validate_then_refit(grow, replace(sample, rows=recent), learner.rounds, deadline)
 
 
 def assemble_amount(
@@ -84,11 +83,20 @@ def assemble_amount(
     rows = sample.held_out.rows
     share = best_share(trees, lstm, rows, lambda answer: np.abs(answer - rows.target))
     interval = fit_interval(_floor(mix(trees, lstm, share), can_be_negative), rows)
-    return Amount(boosted, share, interval, can_be_negative)
+    look_up = _medians(sample.events, len(boosted.by_last_activity))
+    return Amount(boosted, share, interval, can_be_negative, tuple(look_up.tolist()))
 
 
 def _floor(amount: np.ndarray, can_be_negative: bool) -> np.ndarray:
     return amount if can_be_negative else np.maximum(amount, 0)
+
+
+def _medians(sample: Sample, activities: int) -> np.ndarray:
+    target, weight = sample.rows.target, sample.rows.weight
+    medians = np.full(activities, _median(target, weight))
+    for code in np.unique(sample.last):
+        medians[code] = _median(target[sample.last == code], weight[sample.last == code])
+    return medians
 
 
 def _median(values: np.ndarray, weights: np.ndarray) -> float:

@@ -7,8 +7,7 @@ import numpy as np
 from casecast.learners.rows import Rows
 
 SHARES = np.arange(11) / 10
-EXPECTED_SHARE = 0.4
-SPREAD = 0.2  # of the share, before any validation case is seen
+SPREAD = 0.15  # of the share around what is expected, before any validation case is seen
 
 
 def mix(trees: np.ndarray, lstm: np.ndarray | None, share: float) -> np.ndarray:
@@ -20,14 +19,15 @@ def best_share(
     lstm: np.ndarray | None,
     rows: Rows,
     losses: Callable[[np.ndarray], np.ndarray],
+    expected: float = 0.4,
 ) -> float:
-    """The LSTM's share that has the least loss. Few cases move it little from a near-even blend."""
+    """The LSTM's share that has the least loss. Few cases move it little from `expected`."""
     if lstm is None or not len(lstm):
         return 0.0
     cases = len(rows) / rows.per_group
 
     def surprise(share: float) -> float:
         loss = rows.weight @ losses(mix(trees, lstm, share))
-        return cases * np.log(loss + 1e-12) + ((share - EXPECTED_SHARE) / SPREAD) ** 2 / 2
+        return cases * np.log(loss + 1e-12) + ((share - expected) / SPREAD) ** 2 / 2
 
     return float(min(SHARES, key=surprise))
