@@ -1,5 +1,6 @@
 """From a table whose roles are known to a log."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -45,18 +46,21 @@ def assemble(
     their kinds and formats; if not, every other column is an attribute, typed by its content.
     """
     notes = [*table.notes, *notes]
-    ids = names_in(table, reading.case, "case id")
-    activities = names_in(table, reading.activity, "activity")
-    cases = number_cases(table, ids, notes)
-
     kinds = reading.attributes if trained else _attributes(table, reading)
-    saved = reading.formats
-    fitted = {name: fit_attribute(table, name, it, saved.get(name)) for name, it in kinds.items()}
-    moments = {
-        columns: event_times.fit_event_times(table, columns, reading, time_format, notes)
-        for columns in (reading.time, reading.start_time)
-        if columns
-    }
+    # Polars works on one column with one core, so the attributes go beside the roles.
+    with ThreadPoolExecutor(1) as beside:
+        fitting = beside.map(
+            lambda name: fit_attribute(table, name, kinds[name], reading.formats.get(name)), kinds
+        )
+        ids = names_in(table, reading.case, "case id")
+        activities = names_in(table, reading.activity, "activity")
+        cases = number_cases(table, ids, notes)
+        moments = {
+            columns: event_times.fit_event_times(table, columns, reading, time_format, notes)
+            for columns in (reading.time, reading.start_time)
+            if columns
+        }
+        fitted = dict(zip(kinds, fitting, strict=True))
     proven = proven_by([*moments.values(), *filter(None, fitted.values())])
     if time_format:
         proven = {it for it in proven if "%" not in it} | {date_part(time_format)}
