@@ -82,6 +82,22 @@ class ColumnOptions:
 
 
 @dataclass
+class PipelineOptions:
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="history, last_state, window, index, aggregation.")
+    ] = None
+    bucketing: Annotated[
+        str | None, Option(metavar="BY", help="Trees for each length, state or cluster; or none.")
+    ] = None
+    balance: Annotated[
+        str | None, Option(metavar="HOW", help="weights, undersample, oversample or none.")
+    ] = None
+    search: Annotated[
+        str | None, Option(metavar="HOW", help="Tune the outcome's trees: random, tpe or none.")
+    ] = None
+
+
+@dataclass
 class AlarmOptions:
     capacity: Annotated[
         int | None, Option(metavar="N", help="How many new alarms the team can take a day.")

@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from casecast.cli import options
-from casecast.cli.options import AlarmOptions, ColumnOptions, ReadingOptions, StudyOptions, given
+from casecast.cli.options import (
+    AlarmOptions,
+    ColumnOptions,
+    PipelineOptions,
+    ReadingOptions,
+    StudyOptions,
+    given,
+)
 from casecast.cli.tables import print_assessment, print_columns, print_drivers, quality_as_json
 from casecast.cli.terminal import note, print_json, progress_bars
 
@@ -26,6 +33,7 @@ def train(
     study: StudyOptions,
     columns: ColumnOptions,
     alarms: AlarmOptions,
+    pipeline: PipelineOptions,
     output: Annotated[Path, Option("-o", "--output", metavar="MODEL", help="The model file.")],
     outcome: Annotated[str | None, options.OUTCOME] = None,
     preset: Annotated[str, Option(metavar="fast|balanced|best|paper")] = "balanced",
@@ -48,7 +56,7 @@ def train(
 
         if report:
             check_report_name(report)
-        find_preset(preset, time_limit)
+        find_preset(preset, time_limit, **given(pipeline))
         policy = Alarms(**given(alarms))
         log = reading.read(logs)
         if time_limit is not None:
@@ -62,7 +70,7 @@ def train(
             seed=seed,
             alarms=policy,
             progress=progress,
-            **given(study, columns),
+            **given(study, columns, pipeline),
         )
         model.save(output)
         if report:

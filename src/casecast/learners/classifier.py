@@ -14,7 +14,7 @@ from casecast.errors import InputError, near_matches
 from casecast.learners.deadline import Deadline
 from casecast.learners.recipes import RECIPES
 from casecast.learners.rows import Rows
-from casecast.learners.stack import assign_folds, combine, cross_fit
+from casecast.learners.stack import assign_folds, combine
 from casecast.learners.workers import Job, run_jobs
 
 
@@ -49,8 +49,8 @@ class StackClassifier(ClassifierMixin, BaseEstimator):
         recipe, seed = RECIPES[self.preset], self.random_state or 0
         folds = assign_folds(rows, recipe.folds, recipe.folds_by_case, seed)
         jobs = {
-            name: Job(partial(cross_fit, learner, rows, folds, seed), effort=1)
-            for name, learner in recipe.learners.items()
+            name: Job(partial(recipe.fit_member, name, rows, folds, (), seed), effort=1)
+            for name in recipe.learners
         }
         self.stack_, _ = combine(run_jobs(jobs, Deadline(), lambda share: None), rows)
         return self

@@ -1,17 +1,48 @@
 """The stack's learners and folds, for each preset."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
+import numpy as np
+
+from casecast.learners.appendix import learners_of
+from casecast.learners.balance import Balanced
+from casecast.learners.bucketing import Bucketed
+from casecast.learners.deadline import Deadline
 from casecast.learners.lightgbm_trees import LightGbm
-from casecast.learners.stack import Learner
+from casecast.learners.rows import Rows
+from casecast.learners.stack import CrossFit, Learner, cross_fit
+from casecast.learners.tuning import Search, tune
 from casecast.learners.xgboost_trees import Xgboost
 
 
 @dataclass(frozen=True)
 class Recipe:
-    learners: dict[str, Learner]
+    learners: Mapping[str, Learner]
     folds: int
     folds_by_case: bool = True
+    search: Search | None = None
+    balance: str = "none"
+    bucketing: str = "none"
+
+    def fit_member(
+        self,
+        name: str,
+        rows: Rows,
+        folds: np.ndarray,
+        bucket_columns: tuple[int, ...],
+        seed: int,
+        deadline: Deadline,
+    ) -> CrossFit:
+        """Tune a learner on the pooled rows, then fit it in each fold and on all rows."""
+        learner = self.learners[name]
+        if self.search:
+            learner = tune(name, learner, rows, self.search, seed, deadline.share(0.5))
+        if self.balance != "none":
+            learner = Balanced(learner, self.balance)
+        if self.bucketing != "none":
+            learner = Bucketed(learner, bucket_columns, clustered=self.bucketing == "cluster")
+        return cross_fit(learner, rows, folds, seed, deadline)
 
 
 def _by_cases(trees: int, learning_rate: float, folds: int) -> Recipe:
@@ -41,45 +72,9 @@ def _by_cases(trees: int, learning_rate: float, folds: int) -> Recipe:
     )
 
 
-def _paper() -> Recipe:
-    """The second table of Tama and Comuzzi's Appendix A, in these libraries' terms."""
-    # Splitting on one level at a time is what one-hot columns allow.
-    deep = {"num_leaves": 2048, "max_cat_to_onehot": 2**15, "bagging_freq": 1}
-    forest = {
-        "max_depth": 26,
-        "min_data_in_leaf": 2,
-        "max_bin": 255,
-        "bagging_fraction": 0.85,
-        "feature_fraction_bynode": 0.34,
-    }
-    gbm = {
-        "max_depth": 24,
-        "min_data_in_leaf": 4,
-        "max_bin": 255,
-        "learning_rate": 0.05,
-        "bagging_fraction": 0.7,
-        "feature_fraction_bynode": 0.29,
-    }
-    xgboost = {
-        "max_depth": 27,
-        "min_child_weight": 2,
-        "max_bin": 256,
-        "eta": 0.05,
-        "subsample": 0.78,
-        "colsample_bylevel": 0.58,
-        "colsample_bytree": 0.52,
-    }
-    learners: dict[str, Learner] = {
-        "forest": LightGbm(100, deep | forest, is_forest=True),
-        "gbm": LightGbm(100, deep | gbm),
-        "xgboost": Xgboost(100, xgboost),
-    }
-    return Recipe(learners, folds=10, folds_by_case=False)
-
-
 RECIPES = {
     "fast": _by_cases(trees=25, learning_rate=0.15, folds=3),
     "balanced": _by_cases(trees=60, learning_rate=0.07, folds=3),
-    "best": _by_cases(trees=200, learning_rate=0.03, folds=5),
-    "paper": _paper(),
+    "best": replace(_by_cases(trees=200, learning_rate=0.03, folds=5), search=Search("tpe")),
+    "paper": Recipe(learners_of("bpic2012"), folds=10, folds_by_case=False),
 }

@@ -1,18 +1,26 @@
 """The stacked ensemble: Algorithm 1 of Tama and Comuzzi (2022)."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
+from casecast.learners.bucketed_trees import BucketedTrees, Trees
 from casecast.learners.deadline import Deadline
-from casecast.learners.lightgbm_trees import LightGbm, LightGbmTrees
 from casecast.learners.metalearner import Metalearner, fit_metalearner
 from casecast.learners.rows import Rows
-from casecast.learners.xgboost_trees import Xgboost, XgboostTrees
 
-Learner = LightGbm | Xgboost
-Member = LightGbmTrees | XgboostTrees
+Member = Trees | BucketedTrees
+
+
+class Learner(Protocol):
+    @property
+    def rounds(self) -> int: ...
+
+    def fit(
+        self, rows: Rows, held_out: Rows | None, rounds: int, seed: int, deadline: Deadline
+    ) -> Member: ...
 
 
 @dataclass(frozen=True)
@@ -58,17 +66,32 @@ def assign_folds(rows: Rows, count: int, by_group: bool, seed: int) -> np.ndarra
 def cross_fit(
     learner: Learner, rows: Rows, folds: np.ndarray, seed: int, deadline: Deadline
 ) -> CrossFit:
+    out_of_fold, rounds = fit_folds(
+        learner, rows, folds, seed, deadline, share=lambda left: 1 / (left + 1.5)
+    )
+    member = learner.fit(rows, None, rounds, seed + folds.max() + 1, deadline)
+    return CrossFit(member, out_of_fold)
+
+
+def fit_folds(
+    learner: Learner,
+    rows: Rows,
+    folds: np.ndarray,
+    seed: int,
+    deadline: Deadline,
+    share: Callable[[int], float],
+) -> tuple[np.ndarray, int]:
+    """The out-of-fold scores and the mean rounds. `share` of the time goes by the folds left."""
     out_of_fold = np.empty(len(rows))
     rounds = []
     count = folds.max() + 1
     for fold in range(count):
         held_out = rows[folds == fold]
-        own_time = deadline.share(1 / (count - fold + 1.5))
+        own_time = deadline.share(share(count - fold))
         member = learner.fit(rows[folds != fold], held_out, learner.rounds, seed + fold, own_time)
         out_of_fold[folds == fold] = member.score(held_out.table)
         rounds.append(member.rounds)
-    member = learner.fit(rows, None, round(np.mean(rounds)), seed + count, deadline)
-    return CrossFit(member, out_of_fold)
+    return out_of_fold, round(np.mean(rounds))
 
 
 def combine(fits: Mapping[str, CrossFit], rows: Rows) -> tuple[Stack, np.ndarray]:

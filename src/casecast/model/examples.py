@@ -35,7 +35,11 @@ class Examples:
 
 
 def make_examples(
-    cohort: Cohort, tracker: Tracker, preset: Preset, random: np.random.Generator
+    cohort: Cohort,
+    tracker: Tracker,
+    preset: Preset,
+    random: np.random.Generator,
+    taught: str | None = None,
 ) -> Examples:
     log = cohort.log
     moments = with_idle_moments(cohort, preset.idle_share, random)
@@ -46,7 +50,10 @@ def make_examples(
     validation = validation_cases(cohort, random)
 
     weights = dict(truth.weights)
-    weights["next"] = weights["next"] * (truth.targets["next"] >= 0)
+    if "next" in weights:
+        weights["next"] = weights["next"] * (truth.targets["next"] >= 0)
+    if taught:
+        weights["outcome"] = weights["outcome"] * log.events[taught].to_numpy()[moments.row]
     # Late prefixes are thinned, or a few long cases would be most of the rows. The chance depends
     # on the events so far, never on the case's length, which would bias the probabilities.
     interest = np.minimum(1, EARLY_EVENTS / facts["events"])

@@ -11,12 +11,14 @@ import numpy as np
 from casecast.cohort.audit import Finding
 from casecast.cohort.cohort import Cohort
 from casecast.evaluation.alarms import Alarms
+from casecast.features.encoder import Encoder
 from casecast.features.encodings import make_encoder
 from casecast.features.fields import fit_fields
 from casecast.learners.deadline import Deadline
 from casecast.learners.lstm import fit_lstm
-from casecast.learners.stack import assign_folds, cross_fit
+from casecast.learners.stack import assign_folds
 from casecast.learners.workers import Job, run_jobs
+from casecast.model.buckets import bucket_columns, with_buckets
 from casecast.model.examples import Examples, make_examples, make_sequences
 from casecast.model.predictor import Predictor
 from casecast.model.presets import Preset
@@ -42,6 +44,8 @@ class Plan:
     preset: Preset
     seed: int
     alarms: Alarms = Alarms()  # noqa: RUF009 (frozen)
+    outcome_only: bool = False  # no trees for the other targets; the LSTM still learns them all
+    taught: str | None = None  # a column that marks the only events to learn the outcome at
 
 
 def fit_predictor(
@@ -55,10 +59,12 @@ def fit_predictor(
     preset = plan.preset
     cohort = sample_cases(cohort, preset.most_events, plan.seed)
     tracker = make_tracker(cohort, plan)
-    examples = make_examples(cohort, tracker, preset, np.random.default_rng(plan.seed))
+    examples = make_examples(cohort, tracker, preset, np.random.default_rng(plan.seed), plan.taught)
+    if plan.outcome_only:
+        examples = replace(examples, samples={"outcome": examples.samples["outcome"]})
     activities = tracker.encoder.fields.activity_codes
 
-    jobs = _tree_jobs(examples, plan, activities)
+    jobs = _tree_jobs(examples, plan, tracker.encoder)
     if preset.lstm:
         jobs["lstm"] = Job(partial(_fit_lstm, cohort, tracker, examples, plan), effort=8)
     seconds: dict[str, float] = {}
@@ -86,8 +92,10 @@ def fit_predictor(
 
 def make_tracker(cohort: Cohort, plan: Plan) -> Tracker:
     fields, preset = fit_fields(cohort.log, plan.findings), plan.preset
-    encoder = make_encoder(fields, preset.encoding, with_clock=preset.idle_share > 0)
-    return Tracker(encoder, plan.rule, plan.closer, plan.cost)
+    encoder = make_encoder(
+        fields, preset.encoding, preset.encoding_size, with_clock=preset.idle_share > 0
+    )
+    return Tracker(with_buckets(encoder, preset.stack.bucketing), plan.rule, plan.closer, plan.cost)
 
 
 def sample_cases(cohort: Cohort, most_events: int, seed: int) -> Cohort:
@@ -98,15 +106,18 @@ def sample_cases(cohort: Cohort, most_events: int, seed: int) -> Cohort:
     return cohort.cases(draw < max(most_events / len(cohort.log), FEWEST_CASES / len(draw)))
 
 
-def _tree_jobs(examples: Examples, plan: Plan, activities: int) -> dict[str, Job]:
+def _tree_jobs(examples: Examples, plan: Plan, encoder: Encoder) -> dict[str, Job]:
+    activities = encoder.fields.activity_codes
     recipe, rate, seed = plan.preset.stack, plan.preset.learning_rate, plan.seed
     jobs = {}
     for name, sample in examples.samples.items():
         if name == "outcome":
             folds = assign_folds(sample.rows, recipe.folds, recipe.folds_by_case, seed)
-            for learner_name, learner in recipe.learners.items():
-                run = partial(cross_fit, learner, sample.rows, folds, seed)
-                jobs[f"outcome/{learner_name}"] = Job(run, effort=(recipe.folds + 1) / 2)
+            columns = bucket_columns(encoder, recipe.bucketing)
+            effort = (recipe.folds + 1) / (1 if recipe.search else 2)
+            for learner in recipe.learners:
+                run = partial(recipe.fit_member, learner, sample.rows, folds, columns, seed)
+                jobs[f"outcome/{learner}"] = Job(run, effort)
         elif name == "next":
             classes = len(examples.classes)
             run_next = partial(grow_next_trees, sample, activities, classes, rate, seed)

@@ -1,10 +1,15 @@
 """The presets: how much work training may be."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from casecast.errors import InputError, near_matches
+from casecast.features.encodings import ENCODINGS
+from casecast.learners.balance import BALANCES
+from casecast.learners.bucketing import BUCKETINGS
 from casecast.learners.lstm import Settings
 from casecast.learners.recipes import RECIPES, Recipe
+from casecast.learners.tuning import SEARCHES, Search
 
 CELLS_A_SECOND = 200_000  # of the sampled table, that a time limit leaves room for
 
@@ -18,6 +23,7 @@ class Preset:
     most_cells: int  # rows times columns of a table that trees learn from
     encoding: str = "history"
     idle_share: float = 0.4  # idle moments for each event
+    encoding_size: int | None = None  # the events of a window or index
 
 
 PRESETS = {
@@ -28,11 +34,27 @@ PRESETS = {
 }
 
 
-def find_preset(name: str, time_limit: float | None = None) -> Preset:
-    """The named preset, on a sample small enough for the time limit."""
-    if name not in PRESETS:
-        raise InputError(f'There is no preset "{name}". {near_matches(name, PRESETS)}')
-    preset = PRESETS[name]
+def find_preset(
+    name: str,
+    time_limit: float | None = None,
+    *,
+    encoding: str | None = None,
+    bucketing: str | None = None,
+    balance: str | None = None,
+    search: str | None = None,
+) -> Preset:
+    """The named preset with the choices given, on a sample small enough for the time limit."""
+    preset = PRESETS[_one_of(PRESETS, "preset", name)]
+    stack = replace(
+        preset.stack,
+        bucketing=_one_of(BUCKETINGS, "bucketing", bucketing or preset.stack.bucketing),
+        balance=_one_of(BALANCES, "balance", balance or preset.stack.balance),
+    )
+    if search:
+        sampler = _one_of(SEARCHES, "search", search)
+        stack = replace(stack, search=None if sampler == "none" else Search(sampler))
+    encoding = _one_of(ENCODINGS, "encoding", encoding or preset.encoding)
+    preset = replace(preset, stack=stack, encoding=encoding)
     if time_limit is None:
         return preset
     if not 0 < time_limit < 1e9:
@@ -43,3 +65,9 @@ def find_preset(name: str, time_limit: float | None = None) -> Preset:
         most_cells=min(preset.most_cells, cells),
         most_events=min(preset.most_events, max(cells // 10, 20_000)),
     )
+
+
+def _one_of(known: Collection[str], what: str, name: str) -> str:
+    if name not in known:
+        raise InputError(f'There is no {what} "{name}". {near_matches(name, known)}')
+    return name

@@ -39,6 +39,10 @@ def train(
     preset: str = "balanced",
     time_limit: float | None = None,
     seed: int = 0,
+    encoding: str | None = None,
+    bucketing: str | None = None,
+    balance: str | None = None,
+    search: str | None = None,
     closed: str | None = None,
     cost: str | None = None,
     use: Sequence[str] = (),
@@ -54,7 +58,9 @@ def train(
     `outcome` is a rule or a table of labels by case; without it only the others are learned.
     The other arguments are the options of `casecast train`.
     """
-    settings = find_preset(preset, time_limit)
+    settings = find_preset(
+        preset, time_limit, encoding=encoding, bucketing=bucketing, balance=balance, search=search
+    )
     deadline = Deadline.after(time_limit)
     if not 0 <= seed < 2**30:
         raise InputError(f"The seed must be from 0 to {2**30 - 1:,}, not {seed}.")

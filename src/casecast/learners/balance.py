@@ -1,0 +1,48 @@
+"""Class weights, undersampling and oversampling.
+
+They wrap a learner, so they see only the training part of each fold. The metalearner sees the
+rows as they are, and so puts the probabilities right again.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from casecast.learners.deadline import Deadline
+from casecast.learners.rows import Rows
+from casecast.learners.stack import Learner, Member
+
+BALANCES = ("none", "weights", "undersample", "oversample")
+
+
+@dataclass(frozen=True)
+class Balanced:
+    learner: Learner
+    how: str
+
+    @property
+    def rounds(self) -> int:
+        return self.learner.rounds
+
+    def fit(
+        self, rows: Rows, held_out: Rows | None, rounds: int, seed: int, deadline: Deadline
+    ) -> Member:
+        # Early stopping must measure the loss that training lowers.
+        watched = None if held_out is None else balance(held_out, "weights", seed)
+        return self.learner.fit(balance(rows, self.how, seed), watched, rounds, seed, deadline)
+
+
+def balance(rows: Rows, how: str, seed: int) -> Rows:
+    """The rows with both classes made equal, in weight or in number."""
+    few, many = sorted((np.flatnonzero(rows.target == kind) for kind in (0, 1)), key=len)
+    if not len(few):
+        return rows
+    if how == "weights":
+        totals = np.bincount(rows.target, rows.weight)
+        return replace(rows, weight=rows.weight * (totals.mean() / totals)[rows.target])
+    random = np.random.default_rng(seed)
+    if how == "undersample":
+        many = random.choice(many, len(few), replace=False)
+    else:
+        few = np.append(few, random.choice(few, len(many) - len(few)))
+    return rows[np.sort(np.append(few, many))]

@@ -1,0 +1,58 @@
+"""Fitting a learner to each bucket of prefixes: by length, by state or by cluster."""
+
+from dataclasses import dataclass
+from typing import cast
+
+import numpy as np
+
+from casecast.learners.bucketed_trees import BucketedTrees, Router, Trees
+from casecast.learners.deadline import Deadline
+from casecast.learners.rows import Rows
+from casecast.learners.stack import Learner
+
+BUCKETINGS = ("none", "length", "state", "cluster")
+CLUSTERS = 5
+FEWEST_CASES = 50  # of a bucket that gets trees of its own
+FEWEST_A_CLASS = 5
+MOST_BUCKETS = 50
+
+
+@dataclass(frozen=True)
+class Bucketed:
+    """Buckets are the values of one of the table's columns, or clusters over several."""
+
+    learner: Learner
+    columns: tuple[int, ...]
+    clustered: bool
+
+    @property
+    def rounds(self) -> int:
+        return self.learner.rounds
+
+    def fit(
+        self, rows: Rows, held_out: Rows | None, rounds: int, seed: int, deadline: Deadline
+    ) -> BucketedTrees:
+        """Each bucket gets the pooled trees' rounds: its own held-out rows are too few to tell."""
+        pooled = cast(Trees, self.learner.fit(rows, held_out, rounds, seed, deadline.share(0.5)))
+        router = Router(self.columns, self._centres(rows, seed) if self.clustered else ())
+        buckets = router.buckets(rows.table)
+        own = {}
+        for bucket in np.argsort(-np.bincount(buckets), kind="stable")[:MOST_BUCKETS]:
+            part = rows[buckets == bucket]
+            cases = [len(np.unique(part.group[part.target == kind])) for kind in (0, 1)]
+            if sum(cases) < FEWEST_CASES or min(cases) < FEWEST_A_CLASS:
+                continue
+            trees = self.learner.fit(part, None, pooled.rounds, seed, deadline)
+            if deadline.left < 0:  # cut short, and so worse than the pooled trees
+                break
+            own[int(bucket)] = cast(Trees, trees)
+        return BucketedTrees(router, pooled, own)
+
+    def _centres(self, rows: Rows, seed: int) -> tuple[tuple[float, ...], ...]:
+        from sklearn.cluster import KMeans
+
+        points, counts = np.unique(rows.table[:, self.columns], axis=0, return_counts=True)
+        means = KMeans(min(CLUSTERS, len(points)), random_state=seed)
+        # Rounded, since the order in which threads add up is not fixed.
+        centres = means.fit(points.astype(float), sample_weight=counts).cluster_centers_.round(6)
+        return tuple(map(tuple, centres.tolist()))
