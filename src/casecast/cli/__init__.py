@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from casecast.cli import demo, evaluate, inspect, label, predict, replay, serve, train
+from casecast.cli import benchmark, demo, evaluate, inspect, label, predict, replay, serve, train
 from casecast.cli.terminal import note
 from casecast.errors import InputError
 
@@ -28,6 +28,7 @@ for verb in (
     evaluate.evaluate,
     serve.serve,
     replay.replay,
+    benchmark.benchmark,
 ):
     app.command()(verb)
 

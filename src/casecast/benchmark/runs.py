@@ -1,0 +1,72 @@
+"""One method on one trial, and its file. A file is whole or absent, so a study can be resumed."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+from pydantic import TypeAdapter, ValidationError
+
+from casecast.benchmark.methods import FINAL, Casecast, Method
+from casecast.benchmark.protocols import Trial
+from casecast.benchmark.scores import Scores, score
+from casecast.errors import InputError
+from casecast.files import replacing
+
+
+@dataclass(frozen=True)
+class Key:
+    protocol: str
+    task: str
+    method: str
+    repeat: int
+
+    def path(self, folder: Path) -> Path:
+        name = quote(f"{self.protocol},{self.task},{self.method},{self.repeat}", safe=",= ")
+        return folder / "runs" / f"{name}.json"
+
+
+@dataclass(frozen=True)
+class Run:
+    key: Key
+    fingerprint: str  # of the log, the task and the method's settings
+    is_casecast: bool
+    record: float | None
+    sizes: dict[str, int]
+    seconds: dict[str, float]  # of processor time
+    learners: dict[str, Scores]
+
+
+_RUN = TypeAdapter(Run)
+
+
+def measure(key: Key, fingerprint: str, method: Method, trial: Trial, sizes: dict[str, int]) -> Run:
+    began = time.process_time()
+    answer = method.fit(trial)
+    fitted = time.process_time()
+    chances = answer()
+    seconds = {"train_seconds": fitted - began, "predict_seconds": time.process_time() - fitted}
+    case, cap = trial.test.case_of_row[trial.tested], trial.task.cap
+    learners = {
+        name: score(trial.truth, chance, case, trial.lengths, cap, resample=name == FINAL)
+        for name, chance in chances.items()
+    }
+    sizes = sizes | {"test_rows": len(case)}
+    is_casecast = isinstance(method, Casecast)
+    return Run(key, fingerprint, is_casecast, trial.task.record, sizes, seconds, learners)
+
+
+def write_run(run: Run, folder: Path) -> None:
+    with replacing(run.key.path(folder)) as draft:
+        draft.write_bytes(_RUN.dump_json(run))
+
+
+def read_run(path: Path) -> Run:
+    try:
+        return _RUN.validate_json(path.read_bytes())
+    except ValidationError as error:
+        raise InputError(f"{path} is not a result. Delete it, and it is made again.") from error
+
+
+def read_runs(folder: Path) -> list[Run]:
+    return [read_run(path) for path in sorted((folder / "runs").glob("[!.]*.json"))]
