@@ -165,6 +165,12 @@ def test_tables_in_memory(convert, clean):
     same_events(casecast.read_log(convert(CLEAN)), clean)
 
 
+def test_a_duration_is_a_number_of_seconds():
+    table = CLEAN.with_columns(wait=timedelta(minutes=2))
+    for source in table, table.to_pandas():
+        assert set(casecast.read_log(source).events["wait"]) == {120}
+
+
 @pytest.mark.parametrize("zone", ["Asia/Tokyo", datetime.now(UTC).tzinfo])
 def test_a_pandas_zone(zone, clean):
     table = CLEAN.drop("due").to_pandas()

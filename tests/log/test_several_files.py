@@ -43,10 +43,11 @@ def test_another_amount_makes_another_event(together):
     noted(log, "Kept 1 event")
 
 
-def test_a_later_file_ends_a_running_event(together):
+@pytest.mark.parametrize("end", [3, 4])
+def test_a_later_file_ends_a_running_event(together, end):
     first = "case,activity,start,end\n1,a,2024-01-01 01:00,2024-01-01 02:00\n1,b,2024-01-01 03:00,"
-    log = together(first, first + "2024-01-01 04:00")
-    assert (log.events[TIME] // HOUR % 24).to_list() == [2, 4]
+    log = together(first, f"{first}2024-01-01 {end}:00")
+    assert (log.events[TIME] // HOUR % 24).to_list() == [2, end]
 
 
 @pytest.mark.parametrize("key", ["case", "_CASE_KEY", "claim"])

@@ -24,8 +24,8 @@ def first_copies(
         twin = pl.int_range(pl.len()).over(*key, "file").alias("twin")
         return table.select(pl.struct(*key, twin).is_first_distinct()).to_series().to_numpy()
 
-    keep = is_first(*fixed, *telling)
-    if alike := int((keep & ~is_first(*fixed)).sum()):
+    keep = is_first(*fixed, "unfinished", *telling)
+    if alike := int((keep & ~is_first(*fixed, "unfinished")).sum()):
         notes.append(
             f"Kept {counted(alike, 'event')} that another file has at the same time, "
             "with other attributes."

@@ -43,12 +43,13 @@ def read_frame(source: Any) -> Table:
 
 
 def _from_pandas(cells: Any) -> pl.Series:
-    if cells.dtype.kind == "M" and getattr(cells.dtype, "tz", None):
+    kind = cells.dtype.kind
+    if kind == "M" and getattr(cells.dtype, "tz", None):
         if zone := getattr(cells.dtype.tz, "key", None) or getattr(cells.dtype.tz, "zone", None):
             utc = pl.Series(cells.dt.tz_convert(None).to_numpy())
             return utc.dt.replace_time_zone("UTC").dt.convert_time_zone(zone)
-    elif cells.dtype.kind in "iufM" and (values := cells.to_numpy()).dtype != object:
-        return pl.Series(values.astype("M8[us]") if values.dtype.kind == "M" else values)
+    elif kind in "iufMm" and (values := cells.to_numpy()).dtype != object:
+        return pl.Series(values.astype(f"{kind}8[us]") if kind in "Mm" else values)
     pairs = zip(cells.tolist(), cells.isna().tolist(), strict=True)
     return pl.Series([None if blank else as_text(it) for it, blank in pairs], dtype=pl.String)
 
