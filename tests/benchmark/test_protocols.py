@@ -28,11 +28,8 @@ def taught(trial):
     return trial.training.log.events.filter(TAUGHT)
 
 
-def tested(trial):
+def asked(trial):
     return trial.test.events.filter(trial.tested)
-
-
-tested.__test__ = False
 
 
 @pytest.mark.parametrize("protocol", ["honest", "published"])
@@ -40,9 +37,9 @@ def test_training_ends_before_the_first_test_case_begins(task, claims, protocol)
     trial = split(protocol, task, claims)
     assert trial.training.log.times.max() < trial.test.times.min()
     assert set(trial.training.log.case_ids).isdisjoint(trial.test.case_ids)
-    assert "Reject claim" not in {*tested(trial)[ACTIVITY], *taught(trial)[ACTIVITY]}
+    assert "Reject claim" not in {*asked(trial)[ACTIVITY], *taught(trial)[ACTIVITY]}
     rejected = set(claims.events.filter(pl.col(ACTIVITY) == "Reject claim")[CASE])
-    assert trial.truth.tolist() == [case in rejected for case in tested(trial)[CASE]]
+    assert trial.truth.tolist() == [case in rejected for case in asked(trial)[CASE]]
 
 
 def test_only_published_knows_the_labels_of_running_cases(task, claims):
@@ -63,22 +60,29 @@ def test_published_caps_prefixes_and_tests_the_last_fifth(task, claims):
     assert trial.test.case_count == pytest.approx(label(task, claims).log.case_count / 5, abs=1)
 
 
+def test_open_cases_are_not_labelled(task, claims):
+    inferred = label(replace(task, keep=None), claims).log
+    ended = label(replace(task, keep=f'{task.keep} | F("Withdraw claim")'), claims).log
+    assert ended.case_count < claims.case_count - 10
+    assert len(set(inferred.case_ids) - set(ended.case_ids)) <= 2
+
+
 def test_a_column_that_states_the_outcome_reaches_no_method():
     done = [flag for case in range(60) for flag in ("no", "yes" if case % 3 else "no", "no")]
     log = log_of(*["abc"] * 60, done=done, size=list(range(180)))
-    hidden = Task("t", "", 'F(done == "yes")', cut=False, columns=("size",))
+    hidden = Task("t", "", 'F(done == "yes")', "all", cut=False, columns=("size",))
     trial = split("published", hidden, log)
     assert (set(trial.findings), trial.rule) == ({"size"}, None)
     log = log_of(*["abc"] * 60, label=[str(case % 3) for case in range(60) for _ in range(3)])
-    assert split("published", Task("t", "", 'label == "1"'), log).findings == {}
+    assert split("published", Task("t", "", 'label == "1"', "all"), log).findings == {}
 
 
 def test_the_paper_shares_cases_but_no_rows_with_its_test(task, claims):
     trial, other = (split("paper", task, claims, seed) for seed in (0, 1))
-    assert len(taught(trial)) + len(tested(trial)) == len(trial.test)
-    assert tested(trial).join(taught(trial), [CASE, TIME, ACTIVITY]).is_empty()
+    assert len(taught(trial)) + len(asked(trial)) == len(trial.test)
+    assert asked(trial).join(taught(trial), [CASE, TIME, ACTIVITY]).is_empty()
     assert trial.tested.mean() == pytest.approx(0.2, abs=0.001)
-    assert set(tested(trial)[CASE]) & set(taught(trial)[CASE])
+    assert set(asked(trial)[CASE]) & set(taught(trial)[CASE])
     assert (trial.tested != other.tested).any()
     flipped = split("paper", replace(task, positive="false"), claims)
     assert (flipped.truth != trial.truth).all()
@@ -89,7 +93,7 @@ def test_the_pipeline_learns_nothing_from_rows_that_are_held_out():
     random = np.random.default_rng(0)
     labels = np.repeat(random.choice(["yes", "no"], 200), 2).tolist()
     log = log_of(*["ab"] * 200, label=labels, mark=random.random(200).repeat(2).tolist())
-    trial = split("paper", Task("t", "", 'label == "yes"'), log)  # one row a case
+    trial = split("paper", Task("t", "", 'label == "yes"', "all"), log)  # one row a case
 
     def auc(seen):
         return roc_auc_score(trial.truth, Casecast("paper").fit(seen)()["forest"])
@@ -100,4 +104,4 @@ def test_the_pipeline_learns_nothing_from_rows_that_are_held_out():
 
 def test_by_case_no_test_case_is_trained_on(task, claims):
     trial = split("paper-by-case", task, claims)
-    assert set(tested(trial)[CASE]).isdisjoint(trial.training.log.case_ids)
+    assert set(asked(trial)[CASE]).isdisjoint(trial.training.log.case_ids)

@@ -23,6 +23,7 @@ def _bpic2011(number: int, outcome: str, cap: int, record: float) -> Task:
         f"bpic2011_{number}",
         "bpic2011.xes.gz",
         outcome,
+        keep="all",
         cap=cap,
         columns=(*codes, *others, "Number of executions"),
         codes=codes,
@@ -50,6 +51,7 @@ def _bpic2013(name: str, outcome: str, windows: range) -> list[Task]:
             f"bpic2013_{name}_{window}",
             "bpic2013_incidents.xes.gz",
             outcome,
+            keep="all",
             cut=False,
             protocols=("paper", "honest") if window == windows[0] else ("paper",),
             window=window,
@@ -76,7 +78,7 @@ def _bpic2015(number: int, record: float) -> Task:
 
 def _labelled(name: str, file: str, cap: int, record: float) -> Task:
     log, outcome = f"labelled/{file}.csv.gz", 'label == "deviant"'
-    return Task(name, log, outcome, cap=cap, protocols=NOT_IN_THE_PAPER, record=record)
+    return Task(name, log, outcome, "all", cap=cap, protocols=NOT_IN_THE_PAPER, record=record)
 
 
 def _hospital(number: int, outcome: str, cut: bool, cap: int, record: float) -> Task:

@@ -36,13 +36,13 @@ def write_page(
 
 
 class Axis:
-    """The shortest axis of up to five round steps that holds the values."""
+    """The shortest axis of up to six round steps that holds the values."""
 
     def __init__(self, values: Iterable[float]) -> None:
         values = list(values)
         for step in (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5):
             first, last = math.floor(min(values) / step), math.ceil(max(values) / step - 1e-9)
-            if last - first <= 5:
+            if last - first <= 6:
                 break
         first = min(first, last - 1)
         self.low, self.high = first * step, last * step

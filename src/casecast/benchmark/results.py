@@ -9,9 +9,7 @@ from casecast.benchmark.methods import FINAL
 from casecast.benchmark.runs import Run
 from casecast.evaluation.metrics import middle_95
 
-KEYS = pl.Schema(
-    {"protocol": str, "task": str, "method": str, "repeat": int, "learner": str}  # type: ignore[arg-type]
-)
+KEYS = {"protocol": str, "task": str, "method": str, "repeat": int, "learner": str}
 
 
 def figures_of(runs: Sequence[Run]) -> pl.DataFrame:

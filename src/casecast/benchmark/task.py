@@ -6,6 +6,8 @@ from typing import Literal
 
 import numpy as np
 
+from casecast.cohort.closing import fit_closing
+from casecast.errors import InputError
 from casecast.log.event_log import EventLog
 from casecast.rules.judge import Judgement, judge
 from casecast.rules.rule import SATISFIED, UNDECIDED, Rule, compile_rule
@@ -18,7 +20,7 @@ class Task:
     name: str
     log: str
     outcome: str
-    keep: str | None = None  # a rule that the finished cases meet; without it, all are finished
+    keep: str | None = None  # the finished cases: a rule, or "all"; else they are inferred
     cut: bool = True  # whether to drop the deciding event and all after it
     cap: int = 40  # the longest prefix under `published`
     columns: tuple[str, ...] | None = None  # beside activity, resource and time; else all
@@ -67,6 +69,7 @@ class Labelled:
 
 def label(task: Task, log: EventLog) -> Labelled:
     rule = compile_rule(task.outcome, log)
-    if task.keep:
-        log = log.cases(judge(compile_rule(task.keep, log), log).final[log.last_rows] == SATISFIED)
-    return Labelled(task, log, rule)
+    closing, closed = fit_closing(log, task.keep)
+    if closing.endings and closing.endings.doubt:
+        raise InputError(closing.endings.doubt)
+    return Labelled(task, log.cases(closed), rule)

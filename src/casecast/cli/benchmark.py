@@ -29,10 +29,9 @@ def benchmark(
     ] = "honest",
     preset: Annotated[str | None, Option(metavar="fast|balanced|best|paper")] = None,
     repeats: Annotated[int | None, Option(metavar="N", help="5 for the paper's, else 1.")] = None,
-    log: Annotated[
-        Path | None, Option(metavar="FILE", help="Your own log of finished cases, as a task.")
-    ] = None,
+    log: Annotated[Path | None, Option(metavar="FILE", help="Your own log, as a task.")] = None,
     outcome: Annotated[str | None, options.OUTCOME] = None,
+    closed: options.Closed = None,
     offline: Annotated[bool, Option("--offline", help="Do not fetch missing logs.")] = False,
     as_json: options.AsJson = False,
 ) -> None:
@@ -41,9 +40,9 @@ def benchmark(
     from casecast.benchmark.logs import PUBLISHER
     from casecast.benchmark.study import usual_methods
 
-    if (log is None) != (outcome is None):
+    if (log or outcome or closed) and not (log and outcome):
         raise InputError("A task of your own needs both --log and --outcome.")
-    own = [Task(log.name, str(log.resolve()), outcome)] if log and outcome else []
+    own = [Task(log.name, str(log.resolve()), outcome, closed)] if log and outcome else []
     study = run_study(
         [*(tasks or ()), *own],
         usual_methods(protocol, preset, **given(pipeline)),
