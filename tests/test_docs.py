@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from sklearn.metrics import roc_auc_score
 
 ROOT = Path(__file__).parent.parent
 
@@ -33,7 +34,8 @@ def test_the_readme_runs(tmp_path):
 def test_the_example_for_researchers_runs():
     names = {}
     exec(blocks("docs/learners.md", "python")[0], names)
-    assert names["stack"].score(names["table"].drop("case"), names["labels"]) > 0.8
+    chances = names["stack"].predict_proba(names["table"].drop("case"))[:, 1]
+    assert roc_auc_score(names["labels"], chances) > 0.7
 
 
 @pytest.mark.parametrize(

@@ -77,12 +77,15 @@ LEAKS = {
         "its words",
     ),
 }
+# What is known from the start speaks of an open case's future too.
+to_be_rejected = rejected | (~closed & (number % 3 == 0))
+days_in_the_end = days + ~closed * (5 + number % 20)
 HONEST = {
     "noise": noise,
     "amount in cents": (pl.col("amount") * 100).round(),
-    "strong score": rejected.cast(pl.Int8) * 1.5 + noise,
-    "strong category": either(rejected ^ (luck < 0.2), "p", "q"),
-    "rough estimate": days * (noise / 1.5).exp(),
+    "strong score": to_be_rejected.cast(pl.Int8) * 1.5 + noise,
+    "strong category": either(to_be_rejected ^ (luck < 0.2), "p", "q"),
+    "rough estimate": days_in_the_end * (noise / 1.5).exp(),
     "many categories": text("k", luck * 40),
     "often blank": pl.when(luck < 0.3).then(noise),
     "seldom filled": pl.when(luck < 0.05).then(pl.lit("vip")),
@@ -130,6 +133,11 @@ def test_a_leak_under_a_neutral_name_is_left_out(kind, cases, informed):
     assert not found.used
     if cases == 2000:
         assert LEAKS[kind][1] in found.reason
+
+
+@pytest.mark.parametrize("late", [closed & (days > 20), days > 12], ids=["once closed", "by now"])
+def test_a_value_that_only_some_late_cases_get_is_left_out(late):
+    assert "get it later" in audited({"x": either(late & (luck < 0.5), "p", "q")})["x"].reason
 
 
 @pytest.mark.parametrize("seed", range(3))

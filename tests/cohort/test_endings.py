@@ -93,8 +93,8 @@ def test_the_lifecycle_counts():
         return read_log(table.with_columns(steps))
 
     endings = fit_endings(work(*[["start", "complete"]] * 30))
-    log = work(["start"], ["complete"])
-    assert endings.ended(log, log.times.max() + YEARS).tolist() == [False, True]
+    log = work(["start"], ["complete"], ["complete", "start"])
+    assert endings.ended(log, log.times.max() + YEARS).tolist() == [False, True, False]
 
 
 def test_a_point_from_which_half_go_on_ends_a_case_after_a_silence():

@@ -13,7 +13,7 @@ THRESHOLDS = np.arange(1, 21) / 20
 
 def peaks_of(pairs):
     score, truth = np.array(pairs).T
-    return Peaks(score / 20, truth.astype(bool), np.full(len(score), 10 / len(score)))
+    return Peaks(score / 20, score / 20, truth.astype(bool), np.full(len(score), 10 / len(score)))
 
 
 @given(cases, st.integers(1, 20), st.integers(0, 5), st.integers(0, 5), st.integers(1, 4))
@@ -34,11 +34,22 @@ def test_no_threshold_costs_less(pairs, c_out, c_in, c_com, quarters):
 
 
 @given(cases, st.integers(1, 12))
-def test_a_capacity_is_filled_as_far_as_it_can_be(pairs, capacity):
+def test_a_capacity_is_never_exceeded(pairs, capacity):
     peaks = peaks_of(pairs)
-    loads = [np.mean(peaks.score >= threshold) * 10 for threshold in THRESHOLDS]
     chosen = choose_threshold(peaks, Alarms(capacity=capacity))
-    assert np.mean(peaks.score >= chosen) * 10 == max(it for it in loads if it <= capacity)
+    assert np.mean(peaks.score >= chosen) * 10 <= capacity + 1e-9
+
+
+@pytest.mark.parametrize(("capacity", "alarms"), [(2, 2), (4, 4), (50, 4)])
+def test_a_capacity_is_filled_with_risky_cases_only(capacity, alarms):
+    peaks = peaks_of([(score, score > 6) for score in range(1, 11)])
+    assert np.sum(peaks.score >= choose_threshold(peaks, Alarms(capacity=capacity))) == alarms
+
+
+def test_an_alarm_at_the_last_minute_earns_nothing():
+    truth = np.arange(10) >= 5
+    peaks = Peaks(np.where(truth, 0.99, 0.2), np.where(truth, 0.4, 0.2), truth, np.ones(10))
+    assert choose_threshold(peaks, Alarms()) == pytest.approx(0.3)
 
 
 def test_the_default_has_the_best_mcc():

@@ -104,6 +104,7 @@ def test_a_log_without_open_cases_gives_an_empty_list(model, claims):
     ("change", "options", "message"),
     [
         (lambda log: log.drop("amount"), {}, 'lacks "amount"'),
+        (lambda log: log.with_columns(channel=pl.lit("")), {}, '"channel" is empty'),
         (lambda log: log.clear(), {}, "no events|no rows|empty"),
         (lambda log: log, {"as_of": "1999-01-01"}, "later --as-of"),
     ],

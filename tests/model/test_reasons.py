@@ -20,7 +20,8 @@ def test_a_planted_cause_is_the_first_reason(preset):
     export = claims.with_columns(depot=pl.col("case").replace_strict(cases, depot))
     model = casecast.train(export, dict(zip(cases, wrong, strict=True)), preset=preset)
 
-    first = model.explain(export.filter(depot="East")).group_by("case").first()
+    under_way = export.filter(pl.int_range(pl.len()).over("case") < 4, depot="East")
+    first = model.explain(under_way).group_by("case").first()
     planted = (first["reason"] == 'depot is "East"; usually "North"') & (first["effect"] > 0)
     assert planted.mean() > 0.95
     assert model.drivers[0].field == "depot"
@@ -42,16 +43,31 @@ def test_running_cases_have_three_reasons_and_decided_ones_none(model, claims):
     assert table["reasons"].str.contains(r"idle for [\d.]+ days; usually [\d.]+ \w+ \(up\)").any()
 
 
+def test_explain_is_about_the_running_cases_of_the_list(model, claims):
+    assert set(model.explain(claims)["case"]) == set(
+        model.predict(claims).filter(status="running")["case"]
+    )
+
+
+def test_a_bar_in_a_value_does_not_split_a_reason(claims):
+    export = claims.with_columns(pl.col("claim_type") + " (down) | x")
+    reasons = casecast.train(export, 'F("Reject claim")', preset="fast").predict(export)["reasons"]
+    assert reasons.str.contains("claim_type is").any()
+    assert set(reasons.str.split(" | ").list.len()) == {3}
+
+
 def test_a_value_that_training_never_saw_is_flagged(fast_model, claims):
     listed = fast_model.predict(claims)
     assert listed["unseen"].is_null().all()
-    first, second = listed["case"][:2]
+    first, second, third = listed["case"][:3]
     changed = claims.with_columns(
         channel=pl.when(case=first).then(pl.lit("Pigeon")).otherwise("channel"),
         amount=pl.when(case=second).then(9e6).otherwise("amount"),
+        claim_type=pl.when(pl.col("case") != third).then("claim_type"),
     )
     flags = dict(fast_model.predict(changed).drop_nulls("unseen").select("case", "unseen").rows())
-    assert flags.keys() == {first, second}
+    assert flags.keys() == {first, second, third}
+    assert flags[third] == "claim_type is blank"
     assert flags[first] == 'channel "Pigeon"'
     assert flags[second].startswith("amount 9,000,000 (seen: ")
 
@@ -76,6 +92,7 @@ began = pl.col("time").min().over("case")
         (pl.col("amount") * 4, "amount differs"),
         (pl.col("channel").replace("Web", "App"), "channel differs"),
         (pl.col("activity").replace("Assess claim", "Triage"), "steps never occurred"),
+        (pl.col("resource").str.replace("Handler", "Agent"), "new value of resource"),
         ((began + (pl.col("time") - began) * 4).alias("time"), "waits are unusually long"),
     ],
 )

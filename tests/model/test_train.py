@@ -1,4 +1,5 @@
 import zipfile
+from datetime import datetime, timedelta
 
 import numpy as np
 import polars as pl
@@ -6,6 +7,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import casecast
+from casecast.rules.cost import fit_cost
 
 REJECTED = 'F("Reject claim")'
 is_rejected = (pl.col("activity") == "Reject claim").any().over("case")
@@ -121,3 +123,64 @@ def test_a_time_limit_that_has_passed_still_gives_a_model(claims):
 def test_bad_options_are_refused(claims, options, message):
     with pytest.raises(casecast.InputError, match=message):
         casecast.train(claims, REJECTED, **options)
+
+
+def test_training_cases_are_known_in_an_export_that_begins_later(fast_model, claims):
+    window = claims.filter(pl.col("time") >= datetime(2025, 5, 1))
+    assert "NOT AN HONEST TEST" in fast_model.evaluate(window).method
+    years_on = claims.with_columns(pl.col("time") + timedelta(days=700))
+    assert "NOT AN HONEST TEST" not in fast_model.evaluate(years_on).method
+
+
+total, first = pl.col("cost").sum().over("case"), pl.col("case").is_first_distinct()
+
+
+@pytest.mark.parametrize(
+    "values",
+    [total + 0.01 * (pl.int_range(pl.len()) == 700), total * first],
+    ids=["stray", "zeros"],
+)
+def test_an_untidy_total_is_still_a_total(claims, values):
+    log = casecast.read_log(claims.with_columns(values.alias("^c$")))
+    cost, tidy = fit_cost(log, "^c$"), fit_cost(log, "cost")
+    assert not cost.per_event
+    np.testing.assert_allclose(cost.totals(log), tidy.totals(log), atol=0.02)
+
+
+def test_a_running_total_is_a_floor_under_the_cost(claims):
+    export = claims.with_columns(pl.col("cost").fill_null(0).cum_sum().over("case"))
+    table = casecast.train(export, cost="cost", preset="fast").predict(export, every_event=True)
+    assert (table["cost_low"] >= casecast.read_log(export).events["cost"] - 1e-9).all()
+
+
+def test_a_backlog_of_unfinished_cases_costs_no_target(claims):
+    cases = claims["case"].unique(maintain_order=True)
+    kept = pl.col("case").is_in(cases[:150].implode()) | pl.col("case").is_first_distinct()
+    closed = 'F("Pay claim") | F("Reject claim")'
+    model = casecast.train(claims.filter(kept), REJECTED, closed=closed, cost="cost", preset="fast")
+    assert model.assessment.leaderboards.keys() == {
+        "outcome",
+        "remaining_days",
+        "next_activity",
+        "cost",
+    }
+    assert {"remaining_days", "next_activity", "cost"} <= set(model.predict(claims).columns)
+
+
+def test_a_case_stuck_where_none_was_before_is_at_risk_before_its_deadline():
+    random, rows = np.random.default_rng(0), []
+    for case in range(300):
+        step, days = ("Quick fix", 0.1) if case % 2 else ("Repair", random.exponential(14))
+        began = datetime(2025, 1, 1) + timedelta(days=case)
+        for activity, day in ("Open", 0), (step, 0.05), ("Close", 0.05 + days):
+            rows.append({"case": case, "activity": activity, "time": began + timedelta(days=day)})
+    model = casecast.train(pl.DataFrame(rows), "duration > 14d", preset="fast", closed="all")
+    stuck = pl.DataFrame(rows[3:5])
+    fresh, late = (
+        model.predict(stuck, as_of=rows[3]["time"] + timedelta(days=day)).row(0, named=True)
+        for day in (0.06, 13)
+    )
+    assert fresh["probability"] < 0.05
+    assert late["probability"] > 0.8
+    assert late["alarm"]
+    assert "idle for 13 days" in late["reasons"]

@@ -184,6 +184,21 @@ def test_a_paused_case_keeps_its_time_and_has_no_deadline():
     assert rule.progress(judged.state, at(500)).tolist() == [[0.75, 0.25, 1]]
 
 
+@pytest.mark.parametrize("text", ["duration > {}h", "duration > {}h working"])
+def test_a_row_with_a_start_and_an_end_pauses_the_time_between_them(text):
+    # Work from 9 to 10, a hold to 15, and work to 17: three hours count.
+    log = log_of("whw", hours=[10, 15, 17])
+    log = replace(log, events=log.events.with_columns(pl.Series(START, at(9, 10, 15))))
+    rules = (compile_rule(text.format(hours), log, pause='"h"') for hours in (2.9, 3.1))
+    assert [judge(rule, log).final[-1] for rule in rules] == [SATISFIED, VIOLATED]
+
+
+def test_a_pause_on_the_status_of_the_export_day_is_refused():
+    log = log_of("ab", "ab", s=["wait", "wait", "work", "work"])
+    with pytest.raises(InputError, match="export day's value"):
+        compile_rule("duration > 2d", log, pause='s == "wait"')
+
+
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [

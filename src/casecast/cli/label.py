@@ -36,6 +36,8 @@ def label(
         check_suffix(output)
     log = reading.read(logs)
     prepared = prepare_study(log, outcome, **given(study))
+    if given(columns):
+        prepared.audit(**given(columns))  # They change no label, but a misspelt one is an error.
     labels = prepared.labels()
     if output:
         write_table(labels, output)

@@ -57,7 +57,11 @@ def fit_closing(
         raise InputError(f"No case meets --closed {closed}. Give a rule that finished cases meet.")
     from_the_start = holds[log.first_rows][is_closed & (log.lengths > 1)]
     only_at_export = len(from_the_start) > 0 and bool(from_the_start.mean() > 0.5)
-    return Closing(f"A case is closed when {closed}.", rule, None, only_at_export), is_closed
+    explanation = f"A case is closed when {closed}."
+    went_on = np.sum(np.bincount(log.case_of_row, holds) > 1)
+    if went_on and not only_at_export:
+        explanation += f" {went_on:,} cases have later events, which count towards their outcome."
+    return Closing(explanation, rule, None, only_at_export), is_closed
 
 
 def closed_as_told(log: EventLog, closed: np.ndarray, explanation: str) -> Closing:

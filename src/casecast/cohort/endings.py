@@ -83,12 +83,14 @@ def fit_endings(log: EventLog, closed: np.ndarray | None = None) -> Endings:
                 after_pair[key] = verdict.silence
 
     endings = Endings({k: v for k, v in after_step.items() if v != NEVER}, after_pair, "")
+    end = int(log.times.max())
     if closed is not None:
-        unexplained = np.sum(endings.silence(log)[closed] == NEVER)
-        if unexplained > max(FADING_SHARE * closed.sum(), FEW_CASES):
-            elsewhere = np.array([name not in endings.after_step for name in names])[step]
-            endings = _fading(endings, waits.length[waits.resumed & elsewhere], waits.long_wait)
-    ended = endings.ended(log, int(log.times.max()))
+        elsewhere = np.array([name not in endings.after_step for name in names])[step]
+        fading = _fading(endings, waits.length[waits.resumed & elsewhere], waits.long_wait)
+        faded = closed & fading.ended(log, end) & ~endings.ended(log, end)
+        if faded.sum() > max(FADING_SHARE * closed.sum(), FEW_CASES):
+            endings = fading
+    ended = endings.ended(log, end)
     doubt = _doubt(log, ended, mistakes.sum()) if closed is None else None
     return replace(endings, explanation=_explanation(log, ended, closed is not None), doubt=doubt)
 

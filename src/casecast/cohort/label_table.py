@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from casecast.errors import InputError
 from casecast.log.event_log import EventLog
@@ -34,6 +35,8 @@ def verdicts_from_table(labels: Any, log: EventLog) -> np.ndarray:
 
 
 def _pairs(labels: Any) -> list[tuple[Any, Any]]:
+    if isinstance(labels, pl.LazyFrame):
+        labels = labels.collect()
     if isinstance(labels, Mapping) or getattr(labels, "ndim", None) == 1:  # or a pandas Series
         return list(labels.items())
     names = getattr(labels, "column_names", None) or list(getattr(labels, "columns", ()))

@@ -59,16 +59,22 @@ def validation_cases(cohort: Cohort, random: np.random.Generator) -> np.ndarray:
     """
     kept = np.flatnonzero(old_enough(cohort, cohort.closed_at))
     validation = np.zeros(cohort.log.case_count, bool)
-    if not len(kept):
+    if not cohort.closed[kept].any():
         return validation
-    earlier, latest = np.split(kept, [int(len(kept) * (1 - VALIDATION_SHARE))])
+    earlier, latest = np.split(kept, [start_of_latest(cohort.closed[kept], VALIDATION_SHARE)])
     slow = earlier[cohort.closed[earlier]]
     age, took = cohort.end - cohort.began, cohort.closed_at[slow] - cohort.began[slow]
     # The share of the cases of each such duration that is among the latest, and what it lacks.
-    present = VALIDATION_SHARE * _watched(age[latest], took) / _watched(age[kept], took)
+    present = len(latest) / len(kept) * _watched(age[latest], took) / _watched(age[kept], took)
     chosen = random.random(len(slow)) * (1 - present) < VALIDATION_SHARE - present
     validation[latest] = validation[slow[chosen]] = True
     return validation
+
+
+def start_of_latest(resolved: np.ndarray, share: float) -> int:
+    """Where the latest share of the cases begins; sooner, if too few of those are resolved."""
+    known = np.flatnonzero(resolved)
+    return min(int(len(resolved) * (1 - share)), int(known[int(len(known) * (1 - share / 2))]))
 
 
 def _weights(age: np.ndarray, took: np.ndarray) -> np.ndarray:

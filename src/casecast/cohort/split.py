@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from casecast.cohort.cohort import Cohort
-from casecast.cohort.maturity import case_weights, old_enough
+from casecast.cohort.maturity import case_weights, old_enough, start_of_latest
 from casecast.errors import InputError
 from casecast.rules.rule import SATISFIED, VIOLATED
 
@@ -62,10 +62,10 @@ def split_by_time(cohort: Cohort, with_outcome: bool) -> Split | None:
     a model of the quick few would say little of the final one. Then the earlier cases are kept
     whole. Where even that leaves too few, there is no split.
     """
-    judged = cohort.began[
-        old_enough(cohort, cohort.decided_at if with_outcome else cohort.closed_at)
-    ]
-    cut = int(np.quantile(judged, 1 - HELD_OUT_SHARE, method="lower"))
+    resolved_at = cohort.decided_at if with_outcome else cohort.closed_at
+    counted = old_enough(cohort, resolved_at)
+    judged = cohort.began[counted]
+    cut = int(judged[start_of_latest(resolved_at[counted] <= cohort.end, HELD_OUT_SHARE) - 1])
     is_later = cohort.began > cut
     if not (judged > cut).any():
         return None

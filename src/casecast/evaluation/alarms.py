@@ -67,12 +67,13 @@ class Peaks:
     """For each case, in the order of their starts: its highest score while it was undecided."""
 
     score: np.ndarray
+    in_time: np.ndarray  # the highest while a deadline still left time to act
     truth: np.ndarray
     a_day: np.ndarray  # how many of each day's new cases it stands for
 
     def __getitem__(self, chosen: slice) -> Self:
         a_day = self.a_day[chosen] * self.a_day.sum() / self.a_day[chosen].sum()
-        return type(self)(self.score[chosen], self.truth[chosen], a_day)
+        return type(self)(self.score[chosen], self.in_time[chosen], self.truth[chosen], a_day)
 
 
 @dataclass(frozen=True)
@@ -89,26 +90,28 @@ class AlarmQuality:
 
 
 def choose_threshold(peaks: Peaks, alarms: Alarms) -> float:
-    order = np.argsort(-peaks.score, kind="stable")
-    score, truth, a_day = peaks.score[order], peaks.truth[order], peaks.a_day[order]
-    # Each candidate raises the first `raised` alarms, and lies midway to the next score.
-    raised = np.append(0, np.flatnonzero(np.diff(score, append=-1)) + 1)
+    savings = alarms.savings(peaks.truth)
+    # Every late case nears certainty at its deadline, which would reward alarms at the last minute.
+    counted = np.where(peaks.truth & (savings is None), peaks.in_time, peaks.score)
+    scores = np.unique(np.concatenate([[0], peaks.score, counted.clip(0)]))
+    candidates = np.append((scores[:-1] + scores[1:]) / 2, NO_ALARM)[::-1]
 
-    def daily(amount: np.ndarray | int) -> np.ndarray:
-        return np.append(0, np.cumsum(amount * a_day))[raised]
+    def daily(score: np.ndarray, amount: np.ndarray | int = 1) -> np.ndarray:
+        """For each candidate, the sum a day over the cases that reach it."""
+        order = np.argsort(-score)
+        sums = np.append(0, np.cumsum((amount * peaks.a_day)[order]))
+        return sums[np.searchsorted(-score[order], -candidates, "right")]
 
-    load = daily(1)
-    if (savings := alarms.savings(truth)) is not None:
-        merit = daily(savings)
-    elif alarms.capacity:
-        merit = load
-    else:
-        hits, share = daily(truth), load / load[-1]
-        merit = (hits - share * hits[-1]) / np.sqrt(share * (1 - share) + 1e-12)
+    if savings is not None:
+        merit = daily(counted, savings)
+    else:  # The hits beyond chance. A capacity is filled only as far as they grow.
+        share = daily(counted) / peaks.a_day.sum()
+        merit = daily(counted, peaks.truth) - share * (peaks.truth @ peaks.a_day)
+        if not alarms.capacity:
+            merit /= np.sqrt(share * (1 - share) + 1e-9)  # which makes it the MCC
     if alarms.capacity:
-        merit = np.where(load <= alarms.capacity + 1e-9, merit, -np.inf)
-    best = raised[np.argmax(merit)]
-    return float(np.append(score, 0)[best - 1 : best + 1].mean()) if best else NO_ALARM
+        merit = np.where(daily(peaks.score) <= alarms.capacity + 1e-9, merit, -np.inf)
+    return float(candidates[np.argmax(merit)])
 
 
 def alarm_quality(peaks: Peaks, alarms: Alarms, threshold: float | None) -> AlarmQuality:

@@ -125,12 +125,6 @@ def activity_pair(lifecycle: str | None) -> pl.Expr:
     return pl.concat_str(pl.col(ACTIVITY), " (" + _text(lifecycle) + ")", ignore_nulls=True)
 
 
-def word_buckets(text: str) -> dict[str, int]:
-    """CRC-32 is the same in every release."""
-    words = re.findall(r"\w+", text.casefold())
-    return {word: zlib.crc32(word.encode()) % WORD_BUCKETS for word in words}
-
-
 def _column(name: str) -> pl.Expr:
     # pl.col would take "*" or "^...$" for a pattern.
     return pl.selectors.matches(f"^{pl.escape_regex(name)}$").as_expr()
@@ -157,11 +151,12 @@ def _by_text(texts: pl.Series, convert: Callable[[list[str | None]], np.ndarray]
 
 
 def _hash_words(texts: list[str | None]) -> np.ndarray:
-    """Which buckets each text's words fall into."""
+    """Which buckets each text's words fall into. CRC-32 is the same in every release."""
     buckets = np.zeros((len(texts), WORD_BUCKETS), np.float32)
     for row, text in enumerate(texts):
         if text is None:
             buckets[row] = np.nan
         else:
-            buckets[row, list(word_buckets(text).values())] = 1
+            words = re.findall(r"\w+", text.casefold())
+        buckets[row, [zlib.crc32(word.encode()) % WORD_BUCKETS for word in words]] = 1
     return buckets

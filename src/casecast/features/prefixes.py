@@ -10,16 +10,16 @@ from casecast.features import timing
 from casecast.features.encodings import make_encoder
 from casecast.features.fields import fit_fields, require_columns
 from casecast.log.event_log import CASE, EventLog
-from casecast.log.read import read_like
+from casecast.log.read import Source, read_like, read_log
 from casecast.log.walk import walk
 
 
 def encode_prefixes(
-    log: EventLog,
+    log: EventLog | Source,
     encoding: str = "history",
     *,
     size: int | None = None,
-    fitted_on: EventLog | None = None,
+    fitted_on: EventLog | Source | None = None,
     use: Sequence[str] = (),
     ignore: Sequence[str] = (),
 ) -> pl.DataFrame:
@@ -29,6 +29,7 @@ def encode_prefixes(
     itself. A category is a code: 0 for "other", then by falling frequency.
     """
     training = log if fitted_on is None else fitted_on
+    training = training if isinstance(training, EventLog) else read_log(training)
     fields = fit_fields(training, audit(training, use=use, ignore=ignore))
     encoder = make_encoder(fields, encoding, size, with_clock=False)
     log = read_like(log, training.reading)

@@ -44,7 +44,7 @@ class Monitor:
         self, model: Model, state: str | os.PathLike[str] | None = None, clock: Kind = "wall"
     ) -> None:
         self.model, self.clock = model, clock
-        self._clock, self._gaps = Clock(clock, model.reading), Gaps(model.needed_columns)
+        self._clock, self._gaps = Clock(clock, model.reading), Gaps(model.predictor.tracker.sources)
         self._scorer, self._store = Scorer(model), Store(state)
         self._list = Watchlist(self._scorer, self._store)
         self._upkeep = Upkeep(self._list, self._clock)

@@ -8,7 +8,7 @@ from casecast.cohort.moments import event_moments
 from casecast.evaluation.assessment import Assessment, Entry, outcome_quality
 from casecast.evaluation.metrics import outcome_metrics
 from casecast.log.walk import Arrays, take
-from casecast.model.mornings import replay_mornings
+from casecast.model.mornings import case_peaks, replay_mornings
 from casecast.model.predictor import Predictor
 from casecast.model.tracker import part
 from casecast.model.truth import find_truth
@@ -37,8 +37,7 @@ def assess(predictor: Predictor, cohort: Cohort, method: str, sampled: float = 1
         if name == "outcome":
             case, length = log.case_of_row[rows], forecast["events"][rows]
             quality = outcome_quality(target[rows], answers["final"], case, length)
-            peaks = np.full(log.case_count, -1.0)
-            np.maximum.at(peaks, case, answers["final"])
+            peaks = case_peaks(log.case_count, case, forecast, rows)
             backtest, alarms = replay_mornings(predictor, cohort, peaks, sampled)
     return Assessment(method, leaderboards, quality, backtest, alarms)
 

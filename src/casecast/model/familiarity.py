@@ -1,11 +1,13 @@
 """What the training log looked like: to flag a case's new values, and a log that has drifted."""
 
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
+from casecast.errors import InputError
 from casecast.features.fields import Field, Fields
 from casecast.log.event_log import ACTIVITY, CASE, EventLog
 from casecast.model.reasons.wording import number, quote
@@ -14,6 +16,8 @@ ROUTINELY_NEW = 0.1  # where this share of cases has a value of its own, a new o
 FEWEST_CASES = 30
 MOVED = 0.2  # the share of cases that would have to change value, beyond what chance explains
 NEW_STEPS = 0.05
+NEW_VALUES = 0.4  # of the cases
+CASES_TO_BE_SURE = 5
 LONG_WAITS = 0.3  # the share of waits that are longer than nine in ten were
 
 
@@ -32,8 +36,19 @@ class Familiarity:
     spreads: dict[str, Spread]
     steps: tuple[int, ...]  # from one activity to the next
     long_waits: tuple[float, ...]  # for each activity
+    always_filled: dict[str, tuple[int, ...]]  # the activities at which each column was
 
-    def unseen(self, log: EventLog) -> pl.Series:
+    def require_values(self, log: EventLog, fields: Fields) -> None:
+        """An emptied column is as bad as a missing one."""
+        emptied = [it for it in self.always_filled if log.events[it].null_count() == len(log)]
+        for name, rows in self._blanks(log, fields, emptied).items():
+            if len(np.unique(log.case_of_row[rows])) >= CASES_TO_BE_SURE:
+                raise InputError(
+                    f'"{name}" is empty in this log, and was filled in the training log. '
+                    "Export its values too, or train with --ignore."
+                )
+
+    def unseen(self, log: EventLog, fields: Fields) -> pl.Series:
         """For each case, the values that training never saw, in words; or null."""
         found: list[list[str]] = [[] for _ in range(log.case_count)]
 
@@ -43,10 +58,11 @@ class Familiarity:
                 shown = quote(value) if isinstance(value, str) else number(value)
                 found[case].append(f"{'activity' if name == ACTIVITY else name} {shown}{say}")
 
-        for name, checksums in self.seen.items():
-            values = log.events[name].drop_nulls().unique()
-            new = values.filter(~np.isin(_checksums(values), np.frombuffer(checksums, "<u4")))
-            flag(name, log.events[name].is_in(new.implode()).arg_true().to_numpy(), "")
+        for name in self.seen:
+            flag(name, self._new_rows(log, name), "")
+        for name, rows in self._blanks(log, fields, list(self.always_filled)).items():
+            for case in np.unique(log.case_of_row[rows]):
+                found[case].append(f"{name} is blank")
         for name, (low, high) in self.ranges.items():
             outside = ~log.events[name].is_between(low, high)
             flag(name, outside.arg_true().to_numpy(), f" (seen: {number(low)} to {number(high)})")
@@ -64,6 +80,10 @@ class Familiarity:
                 moved = np.abs(_shares(first, np.array(spread.edges)) - expected).sum() / 2
                 if moved > MOVED + np.sqrt(expected / len(first)).sum() / 2:
                     signs.append(f"{field.source} differs for about {moved:.0%} of them")
+        for name in list(self.seen)[1:]:
+            cases = len(np.unique(log.case_of_row[self._new_rows(log, name)]))
+            if cases > NEW_VALUES * log.case_count:
+                signs.append(f"{cases / log.case_count:.0%} of them have a new value of {name}")
         steps, activities, waits = _steps(log, fields, values)
         if len(steps) >= 3 * FEWEST_CASES:
             if (share := np.mean(~np.isin(steps, self.steps))) > NEW_STEPS:
@@ -72,8 +92,26 @@ class Familiarity:
                 signs.append(f"{share:.0%} of their waits are unusually long, against 10% before")
         return signs
 
+    def _new_rows(self, log: EventLog, name: str) -> np.ndarray:
+        values = log.events[name].drop_nulls().unique()
+        new = values.filter(~np.isin(_checksums(values), np.frombuffer(self.seen[name], "<u4")))
+        return log.events[name].is_in(new.implode()).arg_true().to_numpy()
 
-def fit_familiarity(log: EventLog, sample: EventLog, fields: Fields) -> Familiarity:
+    def _blanks(self, log: EventLog, fields: Fields, names: list[str]) -> dict[str, np.ndarray]:
+        """The rows at which each column is blank, though it never was at that activity."""
+        blank = {name: log.events[name].is_null().arg_true().to_numpy() for name in names}
+        if not any(map(len, blank.values())):
+            return {}
+        activity = fields.encode(log)[:, 0]
+        return {
+            name: rows[np.isin(activity[rows], self.always_filled[name])]
+            for name, rows in blank.items()
+        }
+
+
+def fit_familiarity(
+    log: EventLog, sample: EventLog, fields: Fields, needed: Sequence[str]
+) -> Familiarity:
     """Values come from the whole log, and shares from a sample of it."""
     seen, ranges, spreads = {ACTIVITY: _checksums(log.events[ACTIVITY].unique())}, {}, {}
     for field in fields.plain[1:]:
@@ -97,8 +135,15 @@ def fit_familiarity(log: EventLog, sample: EventLog, fields: Fields) -> Familiar
         float(np.quantile(own, 0.9)) if len(own := waits[activities == code]) else 1e30
         for code in range(fields.activity_codes)
     )
+    activity = fields.encode(log)[:, 0].astype(np.intp)
+    common = np.flatnonzero(np.bincount(activity) >= FEWEST_CASES)
+    always_filled = {
+        name: tuple(np.setdiff1d(common, activity[log.events[name].is_null().to_numpy()]).tolist())
+        for name in needed
+    }
     checksums = {name: np.sort(own).tobytes() for name, own in seen.items()}
-    return Familiarity(checksums, ranges, spreads, tuple(np.unique(steps).tolist()), long_waits)
+    known_steps = tuple(np.unique(steps).tolist())
+    return Familiarity(checksums, ranges, spreads, known_steps, long_waits, always_filled)
 
 
 def _checksums(values: pl.Series) -> np.ndarray:

@@ -26,6 +26,7 @@ from casecast.model.reasons.usual import fit_usual
 from casecast.model.targets.amount import assemble_amount, grow_amount_trees
 from casecast.model.targets.next_activity import assemble_next, grow_next_trees
 from casecast.model.targets.outcome import assemble_outcome
+from casecast.model.targets.silences import fit_silences
 from casecast.model.tracker import Tracker
 from casecast.rules.cost import Cost
 from casecast.rules.rule import Rule
@@ -72,7 +73,9 @@ def fit_predictor(
     done = run_jobs(timed, deadline, on_done)
 
     lstm, lstm_answers = done.get("lstm") or (None, dict[str, np.ndarray]())
-    targets: dict[str, Any] = dict.fromkeys(("outcome", "time", "cost", "next", "usual"))
+    targets: dict[str, Any] = dict.fromkeys(
+        ("outcome", "time", "cost", "next", "usual", "silences")
+    )
     for name, sample in examples.samples.items():
         validated = None
         if name in lstm_answers:
@@ -86,6 +89,8 @@ def fit_predictor(
         else:
             credits = name == "cost" and plan.cost is not None and plan.cost.credits
             targets[name] = assemble_amount(sample, done[f"{name}/trees"], validated, credits)
+    if plan.rule and plan.rule.has_deadline:
+        targets["silences"] = fit_silences(cohort, examples.activity, activities)
     tracker = replace(tracker, lstm=lstm)
     return Predictor(tracker, examples.classes, seconds=seconds, alarms=plan.alarms, **targets)
 

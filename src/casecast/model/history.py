@@ -7,6 +7,8 @@ import numpy as np
 
 from casecast.log.event_log import DAY, EventLog
 
+SPAN = np.dtype([("id", "<u8"), ("first", "<i4"), ("last", "<i4")])  # a hash, and days
+
 
 @dataclass(frozen=True)
 class History:
@@ -16,22 +18,29 @@ class History:
     events: int
     first_time: str
     last_time: str
-    fingerprints: bytes  # eight for each case, from its id and its first day
+    spans: bytes  # an array of `SPAN`, by rising id
 
     def includes(self, log: EventLog) -> np.ndarray:
-        """Whether each of the log's cases was in the training log."""
-        return np.isin(_fingerprints(log), np.frombuffer(self.fingerprints, "<u8"))
+        """Whether each of the log's cases was in the training log, whole or in part.
+
+        An id that another log uses again, at another time, is another case.
+        """
+        known, asked = np.frombuffer(self.spans, SPAN), _spans(log)
+        near = known[np.minimum(np.searchsorted(known["id"], asked["id"]), len(known) - 1)]
+        overlaps = (asked["first"] <= near["last"] + 1) & (near["first"] <= asked["last"] + 1)
+        return (near["id"] == asked["id"]) & overlaps
 
 
 def record_history(log: EventLog, preset: str, seed: int) -> History:
     summary = log.summary()
     sizes = {name: summary[name] for name in ("cases", "events", "first_time", "last_time")}
-    return History(preset, seed, fingerprints=_fingerprints(log).tobytes(), **sizes)
+    spans = _spans(log)
+    return History(preset, seed, spans=spans[np.argsort(spans["id"])].tobytes(), **sizes)
 
 
-def _fingerprints(log: EventLog) -> np.ndarray:
-    days = (log.times[log.first_rows] // DAY).tolist()
-    keys = (f"{day} {case}".encode() for day, case in zip(days, log.case_ids, strict=True))
-    return np.frombuffer(
-        b"".join(hashlib.blake2b(key, digest_size=8).digest() for key in keys), "<u8"
-    )
+def _spans(log: EventLog) -> np.ndarray:
+    hashes = (hashlib.blake2b(case.encode(), digest_size=8).digest() for case in log.case_ids)
+    spans = np.empty(log.case_count, SPAN)
+    spans["id"] = np.frombuffer(b"".join(hashes), "<u8")
+    spans["first"], spans["last"] = log.times[[log.first_rows, log.last_rows]] // DAY
+    return spans

@@ -17,7 +17,7 @@ from casecast.cohort.moments import event_moments
 from casecast.cohort.study import describe_columns
 from casecast.errors import InputError
 from casecast.evaluation.assessment import Assessment
-from casecast.features.fields import require_columns
+from casecast.features.fields import Fields, require_columns
 from casecast.log.event_log import ACTIVITY, CASE, EventLog
 from casecast.log.read import Source, read_like
 from casecast.log.reading import Reading
@@ -65,18 +65,9 @@ class Model:
     def read(self, log: EventLog | Source, *, cases: Source | None = None) -> EventLog:
         """Read a log as the training log was read, and check that it has what scoring needs."""
         log = read_like(log, self.reading, cases=cases)
-        require_columns(log, self.needed_columns)
+        require_columns(log, self.predictor.tracker.sources)
+        self.familiarity.require_values(log, self._fields)
         return log
-
-    @property
-    def needed_columns(self) -> tuple[str, ...]:
-        tracker = self.predictor.tracker
-        names = [*tracker.encoder.fields.columns, *(tracker.rule.columns if tracker.rule else ())]
-        if tracker.closer:
-            names += [*tracker.closer.columns, *tracker.closer.label_columns]
-        if tracker.cost and tracker.cost.per_event:
-            names.append(tracker.cost.column)
-        return tuple(dict.fromkeys(names))
 
     def predict(
         self,
@@ -100,10 +91,7 @@ class Model:
 
         if drift := self.drift(log):
             logger.warning("%s", drift)
-        closed = self.closing.closed(log, now)
-        if self.closing.only_at_export:  # then a case with events to come was not closed yet
-            closed &= log.lengths == whole.lengths[: log.case_count]
-        log = log.cases(~closed)
+        log = self._open_cases(log, now, whole)
         moments = Moments(log.last_rows, np.full(log.case_count, now))
         columns = answers(self.predictor.forecast_log(log, moments), self.predictor, False)
         ranking = [name for name in ("status", "probability", "remaining_days") if name in columns]
@@ -111,22 +99,24 @@ class Model:
         if self.predictor.outcome:
             reasons = explain(self.predictor, log.cases(columns["status"] == "running"), now)
             table = table.join(in_one_cell(reasons), "case", "left", maintain_order="left")
-        table = table.with_columns(unseen=self.familiarity.unseen(log))
+        table = table.with_columns(unseen=self.familiarity.unseen(log, self._fields))
         return table.sort(ranking, descending=True, maintain_order=True)
 
     def explain(
         self, log: EventLog | Source, *, as_of: str | datetime | None = None
     ) -> pl.DataFrame:
-        """The three strongest fields of each undecided case, and their effects on its log odds."""
+        """The three strongest fields of each running case, and their effects on its log odds."""
         if not self.predictor.outcome:
             raise InputError("Reasons explain an outcome, and this model was trained without one.")
-        return explain(self.predictor, *_as_of(self.read(log), as_of))
+        whole = self.read(log)
+        log, now = _as_of(whole, as_of)
+        return explain(self.predictor, self._open_cases(log, now, whole), now)
 
     def drift(self, log: EventLog | Source) -> str | None:
         """How the log's new cases differ from the training log, if they do."""
         log = self.read(log)
         new = log.cases(~self.history.includes(log))
-        if signs := self.familiarity.drift(new, self.predictor.tracker.encoder.fields):
+        if signs := self.familiarity.drift(new, self._fields):
             return (
                 f"The {new.case_count:,} new cases have drifted from the training log: "
                 f"{'; '.join(signs)}. Evaluate the model on recent cases, or train it again."
@@ -189,6 +179,16 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         write_model(self, path)
+
+    @property
+    def _fields(self) -> Fields:
+        return self.predictor.tracker.encoder.fields
+
+    def _open_cases(self, log: EventLog, now: int, whole: EventLog) -> EventLog:
+        closed = self.closing.closed(log, now)
+        if self.closing.only_at_export:  # then a case with events to come was not closed yet
+            closed &= log.lengths == whole.lengths[: log.case_count]
+        return log.cases(~closed)
 
 
 def _as_of(log: EventLog, as_of: str | datetime | None) -> tuple[EventLog, int]:

@@ -15,6 +15,7 @@ from casecast.model.reasons.usual import Usual
 from casecast.model.targets.amount import Amount
 from casecast.model.targets.next_activity import NextActivity
 from casecast.model.targets.outcome import Outcome
+from casecast.model.targets.silences import Silences
 from casecast.model.tracker import Tracker
 from casecast.rules.rule import UNDECIDED
 
@@ -31,6 +32,7 @@ class Predictor:
     next: NextActivity | None
     seconds: dict[str, float]  # that each learner took to fit, by `target/learner`
     usual: Usual | None
+    silences: Silences | None  # where the rule has a deadline
     alarms: Alarms
     threshold: float | None = None  # of alarms
 
@@ -61,6 +63,10 @@ class Predictor:
             ).items():
                 forecast[f"outcome/{learner}"] = np.full(len(last), np.nan)
                 forecast[f"outcome/{learner}"][running] = answer
+            if self.silences:
+                forecast["outcome/final"] = self.silences.bounded(
+                    forecast["outcome/final"], readings
+                )
         return forecast
 
     def smooth(self, before: np.ndarray, probability: np.ndarray) -> np.ndarray:

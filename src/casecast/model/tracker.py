@@ -14,7 +14,7 @@ from casecast.learners.lstm import Lstm
 from casecast.log.event_log import EventLog
 from casecast.log.walk import Arrays, Moments, Reader, walk
 from casecast.rules.cost import Cost
-from casecast.rules.rule import SATISFIED, UNDECIDED, Rule
+from casecast.rules.rule import NEVER, SATISFIED, UNDECIDED, Rule
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,16 @@ class Tracker:
         progress = self.progress_columns
         fields = (Field(name, "category" if coded else "timing") for name, _, coded in progress)
         return (*self.encoder.columns, *(Column(field, "now") for field in fields))
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """The log's attribute columns that scoring needs."""
+        names = [*self.encoder.fields.columns, *(self.rule.columns if self.rule else ())]
+        if self.closer:
+            names += [*self.closer.columns, *self.closer.label_columns]
+        if self.cost and (self.cost.per_event or self.cost.running):
+            names.append(self.cost.column)
+        return tuple(dict.fromkeys(names))
 
     @property
     def progress_columns(self) -> tuple[tuple[str, str | None, bool], ...]:
@@ -55,7 +65,8 @@ class Tracker:
         return state | (_named("lstm", self.lstm.start(cases)) if self.lstm else {})
 
     def advance(self, state: Arrays, events: Arrays) -> None:
-        state["spent"] += events["amount"]
+        if self.cost:
+            self.cost.spend(state["spent"], events["amount"])
         for name, step in self._parts.items():
             step.advance(part(name, state), part(name, events))
         if self.lstm:
@@ -80,6 +91,9 @@ class Tracker:
             facts["clock"] = np.hstack([facts["clock"], self.rule.progress(ruled, now)])
         if self.rule and self.rule.has_deadline:
             facts["deadline"] = self.rule.deadline(ruled, now)
+            facts["idle"] = now - features["time"]
+            passed = np.where(facts["deadline"] == NEVER, now, facts["deadline"]) + 1
+            facts["at_deadline"] = self.rule.verdict(ruled, passed)
             facts["days_left"] = self.rule.time_left(ruled, now)
             facts["share_used"] = self.rule.share_used(ruled, now)
         return facts

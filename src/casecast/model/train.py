@@ -73,12 +73,12 @@ def train(
         closed=closed,
         cost=cost,
         working_hours=working_hours,
-        holidays=_listed(holidays),
+        holidays=holidays,
         pause=pause,
     )
     cohort, with_outcome = study.cohort, outcome is not None
     require_enough(cohort, with_outcome)
-    findings = study.audit(_listed(use), _listed(ignore))
+    findings = study.audit(use, ignore)
     plan = Plan(findings, study.rule, study.closing.rule, study.cost, settings, seed, alarms)
     notes = [study.closing.explanation, *_notes(cohort, with_outcome, settings)]
 
@@ -95,12 +95,17 @@ def train(
         fitting = partial(progress, "Fitting on all cases")
         predictor = fit_predictor(cohort, plan, deadline.share(0.85), fitting)
         assessment = measuring.result() if measuring else None
+    if not predictor.time:
+        notes.append("Too few cases are closed to learn the remaining time or the cost from.")
+    if study.cost:
+        notes.append(study.cost.description)
     if settings.lstm and not predictor.tracker.lstm:
         notes.append("The time limit left no room for the LSTM.")
     if with_outcome:
         tested = assessment.alarms if assessment else None
         threshold = tested.best_threshold if tested else alarms.untested_threshold()
         predictor = replace(predictor, threshold=threshold)
+    tracker = predictor.tracker
     learned_from = sample_cases(cohort, settings.most_events, seed).log
     return Model(
         log.reading,
@@ -108,15 +113,11 @@ def train(
         findings,
         predictor,
         record_history(log, preset, seed),
-        fit_familiarity(log, learned_from, predictor.tracker.encoder.fields),
+        fit_familiarity(log, learned_from, tracker.encoder.fields, tracker.sources),
         assessment,
         find_drivers(predictor, sample_cases(cohort, DRIVER_EVENTS, seed)) if with_outcome else (),
         tuple(notes),
     )
-
-
-def _listed(names: Sequence[str]) -> Sequence[str]:
-    return [names] if isinstance(names, str) else names
 
 
 def _notes(cohort: Cohort, with_outcome: bool, preset: Preset) -> list[str]:

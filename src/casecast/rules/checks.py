@@ -18,7 +18,7 @@ def check_spelling(tests: list[Test], log: EventLog) -> None:
     """An activity must occur. Another text need not, unless it looks like a slip for one."""
     texts = [test for test in tests if isinstance(test.value, str)]
     values = {
-        column: log.events[column].drop_nulls().unique().sort()
+        column: log.events.get_column(column).drop_nulls().unique().sort()
         for column in {test.column for test in texts}
     }
     # `== true` tests several spellings, of which one is enough.
@@ -75,8 +75,16 @@ def check_clock(
             "--pause stops the clock of a duration, and the rule has none (a due date does not "
             "move). Write one such as duration > 5d, or leave the option out."
         )
-    if not log.events.select(expression(pause).any()).item():
+    meets = log.events.with_columns(expression(pause).alias(ACTIVITY))[ACTIVITY].to_numpy()
+    pausing = np.bincount(log.case_of_row, meets)
+    if not meets.any():
         raise InputError(
             f"--pause: no event in the log meets {calendar.pause}. "
             "Check its spelling and letter case, or leave the option out."
+        )
+    if (pausing > 1).any() and ((pausing == 0) | (pausing == log.lengths)).all():
+        raise InputError(
+            f"--pause: in each case, {calendar.pause} holds for all events or for none, so the "
+            "column has the export day's value and not its history. Name the activity that "
+            "pauses the clock, or export the status of each event."
         )

@@ -1,16 +1,18 @@
 """The column that holds a case's cost, and whether it is an amount for each event or a total."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import polars as pl
 
 from casecast.errors import InputError, near_matches
-from casecast.log.event_log import ACTIVITY, CASE, EventLog
+from casecast.log.event_log import ACTIVITY, EventLog
 
 XES_COSTS = ("cost:total", "case:cost:total")
 RISES_OF_A_RUNNING_TOTAL = 20  # Too many for amounts that are as likely to fall
 SHARE_OF_CORRECTIONS = 0.01
+SHARE_OF_STRAYS = 0.02
 
 
 @dataclass(frozen=True)
@@ -20,13 +22,24 @@ class Cost:
     column: str
     per_event: bool
     credits: bool
+    running: bool = False  # Each value is the total so far.
+
+    @property
+    def description(self) -> str:
+        total = "a running total" if self.running else "the case's total"
+        return (
+            f'"{self.column}" is read as {"the cost of each event" if self.per_event else total}.'
+        )
 
     def amounts(self, log: EventLog) -> np.ndarray:
-        """What each event adds to the cost that is known to be spent."""
-        if not self.per_event:
+        """What each event tells of the cost that is spent, for `spend`."""
+        if not self.per_event and not self.running:
             return np.zeros(len(log))
         amounts = log.events.get_column(self.column).to_numpy()
-        return np.where(np.isnan(amounts), 0.0, amounts)
+        return amounts if self.running else np.where(np.isnan(amounts), 0.0, amounts)
+
+    def spend(self, spent: np.ndarray, amounts: np.ndarray) -> None:
+        np.copyto(spent, amounts if self.running else spent + amounts, where=~np.isnan(amounts))
 
     def totals(self, log: EventLog) -> np.ndarray:
         """The cost of each case up to its last event, or NaN where the log does not tell."""
@@ -35,10 +48,12 @@ class Cost:
             return totals
         if self.per_event:
             return np.bincount(log.case_of_row, self.amounts(log), log.case_count)
-        last = log.events.group_by(CASE, maintain_order=True).agg(
-            pl.col(self.column).drop_nulls().last()
-        )
-        return last[self.column].to_numpy()
+        values = log.events.get_column(self.column).to_numpy()
+        # The last value wins. A 0 after a total only fills its cell.
+        for rows in np.flatnonzero(values == 0), np.flatnonzero(np.nan_to_num(values)):
+            last = rows[np.diff(log.case_of_row[rows], append=-1) != 0]
+            totals[log.case_of_row[last]] = values[last]
+        return totals
 
 
 def fit_cost(log: EventLog, column: str | None) -> Cost | None:
@@ -52,26 +67,29 @@ def fit_cost(log: EventLog, column: str | None) -> Cost | None:
         raise InputError(f'--cost: the log has no column "{column}". {near_matches(column, kinds)}')
     if kinds[column] != "number" or log.events[column].null_count() == len(log):
         raise InputError(f'--cost: the column "{column}" holds no numbers. Name one with amounts.')
-    per_event = not _is_total(log, column)
-    return Cost(column, per_event, credits=bool((log.events[column] < 0).any()))
+    values = log.events.get_column(column).to_numpy()
+    kind = _kind(log, values)
+    return Cost(column, kind == "amount", bool((values < 0).any()), running=kind == "running")
 
 
-def _is_total(log: EventLog, column: str) -> bool:
-    rows = np.flatnonzero(log.events[column].is_not_null().to_numpy())
-    stated = log.events.select(ACTIVITY, column)[rows]
-    if stated.n_unique() == stated[ACTIVITY].n_unique():
-        return False  # A flat fee or a price list, which can look repeated or rising.
+def _kind(log: EventLog, values: np.ndarray) -> Literal["amount", "total", "running"]:
+    rows = np.flatnonzero(~np.isnan(values))
+    stated = pl.DataFrame({"activity": log.events[ACTIVITY].gather(rows), "value": values[rows]})
+    if stated.n_unique() == stated["activity"].n_unique():
+        return "amount"  # A flat fee or a price list, which can look repeated or rising.
+    paid = rows[values[rows] != 0]
+    at_head = paid == log.first_rows[log.case_of_row[paid]]
+    if at_head.mean() >= 1 - SHARE_OF_STRAYS:
+        return "total" if (log.lengths[log.case_of_row[paid]] > 1).any() else "amount"
     case = log.case_of_row[rows]
-    if np.array_equal(rows, log.first_rows[case]):
-        return bool((log.lengths[case] > 1).any())  # Written once, at the head of its case.
-    values, follows = stated[column].to_numpy(), np.diff(case) == 0
-    before, after = values[:-1][follows], values[1:][follows]
-    if (before == after).all():
-        counts = np.bincount(case, minlength=log.case_count)
+    follows = np.diff(case) == 0
+    before, after = values[rows][:-1][follows], values[rows][1:][follows]
+    counts = np.bincount(case, minlength=log.case_count)
+    if len(np.unique(case[1:][follows][before != after])) <= SHARE_OF_STRAYS * (counts > 1).sum():
         could_repeat = (counts > 0) & (log.lengths > 1)
-        return bool(2 * (counts > 1).sum() > could_repeat.sum())
-    activities = stated[ACTIVITY].rank("dense").to_numpy()[1:][follows]
-    return _is_running_total(before, after, activities)
+        return "total" if 2 * (counts > 1).sum() > could_repeat.sum() else "amount"
+    activities = stated["activity"].rank("dense").to_numpy()[1:][follows]
+    return "running" if _is_running_total(before, after, activities) else "amount"
 
 
 def _is_running_total(before: np.ndarray, after: np.ndarray, activities: np.ndarray) -> bool:

@@ -99,14 +99,21 @@ class DeadlineGauge(Gauge):
     def advance(self, own: np.ndarray, inputs: list[np.ndarray]) -> None:
         clock = _Clock(*own.T)
         time, start, *rest = inputs
+        offset = rest.pop(0) if self.local else 0
+        has_begun, runs_until = clock.began != FAR, time
+        if self.pauses:
+            # A row with a start and an end pauses, or runs, for the time between them.
+            pauses = rest.pop(0)
+            turn = np.where(has_begun, np.maximum(start, clock.last), start)
+            runs_until = np.where(pauses, turn, time)
         if self.limit_column or self.local:
             # What passed in the wait, by the limit and the offset that were known then.
-            np.copyto(clock.level, self._level(clock, time), where=clock.began != FAR)
-        offset = rest.pop(0) if self.local else 0
+            np.copyto(clock.level, self._level(clock, runs_until), where=has_begun)
         if self.pauses:
-            waited = self._read(time + offset) - self._read(clock.last + clock.offset)
-            clock.stood[:] += clock.paused * waited
-            clock.paused[:] = rest.pop(0)
+            at_turn = self._read(turn + offset)
+            clock.stood[:] += clock.paused * (at_turn - self._read(clock.last + clock.offset))
+            clock.stood[:] += pauses * (self._read(time + offset) - at_turn)
+            clock.paused[:] = pauses & (start == time)
         if self.limit_column:
             np.copyto(clock.limit, rest[0], where=rest[0] != MISSING)
         if self.local:

@@ -37,6 +37,7 @@ def audit(
     unknown. `labels` state the outcome and are never used. `trusted` are read by the rule as a
     deadline or a cost. `use` and `ignore` are the user's overrides.
     """
+    use, ignore = ([names] if isinstance(names, str) else names for names in (use, ignore))
     _check_overrides(log.reading.attributes, labels, use, ignore)
     if closed is None or closed.all():
         closed = _plainly_closed(log)
@@ -47,7 +48,7 @@ def audit(
 
     def judge(column: Column) -> tuple[bool, str]:
         if column.name in labels:
-            return False, "It states the outcome."
+            return False, "It states the outcome, the closing or the total cost."
         if column.name in ignore:
             return False, "Left out by --ignore."
         if column.name in use:
@@ -55,7 +56,7 @@ def audit(
         if blank := column.says_nothing():
             return False, blank
         if column.name in trusted:
-            return True, "The rule reads it as a deadline or a cost, so it is taken as known."
+            return True, "It is read as a deadline or as each event's cost, so is taken as known."
         fault = column.lies_ahead() or column.names_next_activity() or hindsight.leak(column)
         if fault := fault or column.identifies():
             return False, fault

@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from casecast.cohort.audit.ageing import lacking_on_open_cases
 from casecast.cohort.audit.agreement import (
     GIVES_AMOUNT_AWAY,
     GIVES_CLASS_AWAY,
@@ -21,6 +22,8 @@ from casecast.log.event_log import ACTIVITY, EventLog
 
 MAX_ENDINGS = 6
 MAX_WORDS = 100
+MAX_VALUES = 6
+CLEAR_Z = 4
 
 
 class Hindsight:
@@ -54,6 +57,7 @@ class Hindsight:
             or self._holds_place_while_open(column, first)
             or (self.summaries.given_away_by(column, first) if column.case_level else None)
             or (self._words_give_away(column) if column.treat_as == "words" else None)
+            or (self._comes_with_age(column, first) if column.case_level else None)
         )
 
     def _filled_with_hindsight(self, column: Column, first: np.ndarray) -> str | None:
@@ -80,6 +84,24 @@ class Hindsight:
         other = (first != values[counts.argmax()]) & ~np.isnan(first)
         if other[self.closed].sum() > 0.95 * self.closed.sum() and avoids(other, ~self.closed, 0.1):
             return "It has one value while a case is open, and another once it is closed."
+        return None
+
+    def _comes_with_age(self, column: Column, first: np.ndarray) -> str | None:
+        """A value such as "Overdue", which only some cases get, and only as time goes by."""
+        if column.treat_as == "words":
+            return None
+        values, counts = np.unique(first[~np.isnan(first)], return_counts=True)
+        marks = [first == value for value in values[np.argsort(-counts)[:MAX_VALUES]]]
+        if column.kind == "number":
+            marks += [first > cut for cut in np.nanquantile(first, (0.5, 0.8))]
+        for marked in marks:
+            tells = (
+                abs(correlation(marked[cases] * 1.0, fact)) * len(cases) ** 0.5 > CLEAR_Z
+                for cases, facts in self._facts
+                for fact, _ in facts.values()
+            )
+            if any(tells) and lacking_on_open_cases(self.log, self.closed, marked):
+                return "It has a value that open cases seldom have yet, so cases get it later on."
         return None
 
     def _gives_away(self, column: Column, first: np.ndarray) -> str | None:

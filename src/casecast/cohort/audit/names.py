@@ -13,7 +13,8 @@ _ENDING_WORDS = re.compile(
 # Matched anywhere, since names are often run together ("isclosed", "Abschlussdatum").
 _ENDING_STEMS = re.compile(
     "status|outcome|closed|closing|closure|resolved|resolution|complete|completion|finish|cancel"
-    "|rejected|rejection|declined|approved|accepted|terminat|reopen|breach|verdict|decision"
+    "|rejected|rejection|declined|approved|accepted|terminat|reopen|breach|escalated|escalation|verdict|decision"
+    "|(made|met|missed|within) sla|sla (met|missed)"
     "|disposition|enddat|endtime|endzeit|abschluss|abgeschlossen|geschlossen|ergebnis|erledig"
     "|beendet|storn|abgelehnt|entscheid|einddat|gesloten|afgerond|afgehandeld|afsluit|uitkomst"
     "|resulta|besluit|clotur|termine|annul|rejet|cierre|cerrad|finaliz|resuelt|resoluc|rechaz"

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit, logit
 
 from casecast.features.memories import Column
 from casecast.features.timing import DAYS_IDLE, DAYS_OPEN
@@ -13,11 +14,11 @@ from casecast.model.predictor import Predictor
 from casecast.model.targets.blend import mix
 from casecast.model.tracker import Tracker
 
-ACTIVITY, AGE = "activity", "time open"
+ACTIVITY, AGE, IDLE = "activity", "time open", "idle time"
 TIMING = {
     "days open": AGE,
     "days from the start to the event": AGE,
-    "days idle": "idle time",
+    "days idle": IDLE,
     "event number": "number of events",
     "days between events": "waits between events",
     "days of work on the event": "work time",
@@ -72,7 +73,12 @@ def find_effects(predictor: Predictor, log: EventLog, moments: Moments) -> Effec
     score = mix(
         outcome.stack.scores(table)["stack"], readings.get("lstm/outcome"), outcome.lstm_share
     )
-    by_field[:, names.index(ACTIVITY)] += outcome.bounded(score, readings["last"]) - score
+    bounded = outcome.bounded(score, readings["last"])
+    by_field[:, names.index(ACTIVITY)] += bounded - score
+    if predictor.silences and IDLE in names:
+        by_field[:, names.index(IDLE)] += (
+            logit(predictor.silences.bounded(expit(bounded), readings)) - bounded
+        )
     return Effects(by_field, by_column, readings)
 
 

@@ -7,14 +7,13 @@ import polars as pl
 
 from casecast.cohort.cohort import Cohort
 from casecast.cohort.moments import with_idle_moments
-from casecast.features.fields import word_buckets
 from casecast.features.timing import DAYS_IDLE
 from casecast.learners.workers import thread_pool
 from casecast.log.event_log import ACTIVITY, CASE, EventLog
 from casecast.log.walk import Moments
 from casecast.model.predictor import Predictor
 from casecast.model.reasons.effects import field_names, find_effects
-from casecast.model.reasons.wording import describe, quote
+from casecast.model.reasons.wording import describe
 from casecast.rules.rule import UNDECIDED
 
 TOP = 3
@@ -45,7 +44,8 @@ def explain(predictor: Predictor, log: EventLog, now: int) -> pl.DataFrame:
 def in_one_cell(reasons: pl.DataFrame) -> pl.DataFrame:
     """A row for each case, with its `reasons`."""
     direction = pl.when(pl.col("effect") > 0).then(pl.lit(" (up)")).otherwise(pl.lit(" (down)"))
-    return reasons.group_by("case").agg(reasons=(pl.col("reason") + direction).str.join(" | "))
+    reason = pl.col("reason").str.replace_all("|", "¦", literal=True)  # so that the cell splits
+    return reasons.group_by("case").agg(reasons=(reason + direction).str.join(" | "))
 
 
 def find_drivers(predictor: Predictor, cohort: Cohort) -> tuple[Driver, ...]:
@@ -72,7 +72,11 @@ def _explain(predictor: Predictor, log: EventLog, now: int) -> pl.DataFrame:
     # A rule's stage is only a number, so another column speaks for its field where there is one.
     mute = np.array([it.is_categorical and it.measure == "now" for it in columns])
     clarity = np.array([CLARITY.get(it.measure, 0.5) for it in columns])
-    unusual = np.where(table == np.array(usual.values, np.float32), AS_USUAL, 1)
+    usually = np.array(usual.values, np.float32)
+    unusual = np.where(table == usually, AS_USUAL, 1)
+    # That something has not happened, which mostly has not, says nothing.
+    counted = [it.measure in ("count", "since", "changes") for it in columns]
+    unusual[counted & (np.nan_to_num(table) == 0) & (np.nan_to_num(usually) == 0)] = 0
 
     rows = []
     cases = log.case_ids.to_list()
@@ -84,9 +88,7 @@ def _explain(predictor: Predictor, log: EventLog, now: int) -> pl.DataFrame:
             at = int(np.argmax(np.where(places == place, pull, -1)))
             column, value = columns[at], usual.values[at]
             text = texts[column.field.source][row] if column.field.source in texts else None
-            if column.field.kind == "words":
-                reason = _words(column.field.source, text, at - columns.index(column))
-            elif mute[at]:
+            if mute[at]:
                 reason = f"what the rule has seen of {names[place]} so far"
             else:
                 if at == DAYS_IDLE and column.measure == "now":
@@ -103,8 +105,3 @@ def _latest_texts(predictor: Predictor, log: EventLog) -> dict[str, list[str | N
     latest = log.events[[CASE, *sources.values()]].group_by(CASE, maintain_order=True)
     values = latest.agg(pl.all().drop_nulls().last().cast(pl.String))
     return {name: values[column].to_list() for name, column in sources.items()}
-
-
-def _words(source: str, text: str | None, bucket: int) -> str:
-    found = [word for word, own in word_buckets(text or "").items() if own == bucket]
-    return f"{source} has the word {quote(found[0])}" if found else f"the wording of {source}"

@@ -17,6 +17,8 @@ Show = Callable[[float], str]
 def describe(column: Column, actual: float, usual: float | None, latest: str | None) -> str:
     """`actual` may be NaN. `latest` is the field's last text in the case, for a rare level."""
     field, measure = column.field, column.measure
+    if field.kind == "words":  # Words share buckets, so no one of them can be named.
+        return f"the wording of {field.source}: {quote(latest or '')}"
     if measure == "since":
         name = _level(column)
         if math.isnan(actual):
@@ -109,7 +111,7 @@ def _show(column: Column) -> Show:
     if field.kind == "time":
         return lambda days: f"{span(abs(days))} {'before' if days < 0 else 'after'} its event"
     if field.kind == "timing":
-        if source.startswith(("days", "time left")):
+        if source.startswith("days"):
             return span
         if source.startswith("hour"):
             return lambda hour: f"{int(hour):02}:{int(hour % 1 * 60):02}"
