@@ -69,6 +69,8 @@ class Reading:
         return parse_time(text, self.formats.get(column, ISO)) or parse_time(text, ISO)
 
     def show_times(self, times: np.ndarray) -> pl.Series:
-        """Microseconds as times for users: in the log's zone, in UTC, or naive as the log is."""
-        zone = self.time_zone or ("UTC" if self.has_offsets else None)
+        """Microseconds as times for users: in the log's zone, at its offset, or naive as it is."""
+        hours, rest = divmod(self.utc_offset or 0, 3600)
+        fixed = f"Etc/GMT{-hours:+}" if hours and not rest and -12 <= hours <= 14 else "UTC"
+        zone = self.time_zone or (fixed if self.has_offsets else None)
         return pl.Series(times, dtype=pl.Int64).cast(pl.Datetime("us", zone))

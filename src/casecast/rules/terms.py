@@ -2,8 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
-from zoneinfo import ZoneInfo
+from datetime import datetime
 
 from lark import Token
 
@@ -57,9 +56,7 @@ class Terms:
             raise self.fault(
                 token, f'{token} is not a date. Write "2024-12-31" or "2024-12-31 17:00".'
             ) from None
-        if time.tzinfo is None:
-            time = time.replace(tzinfo=ZoneInfo(self.reading.time_zone or "UTC"))
-        return (time - datetime(1970, 1, 1, tzinfo=UTC)) // timedelta(microseconds=1)
+        return self.reading.parse_time(time)
 
     def comparison(self, left: Token, sign: Token, right: Token) -> Formula:
         column, operator = self.column(left), str(sign)

@@ -20,6 +20,7 @@ from casecast.log.values.times import (
     join_times,
     parse_time,
 )
+from casecast.log.values.zones import zone_that_fits
 from casecast.log.wording import counted, listed, quoted
 
 _EXPLAINED = {EPOCH: "a count since 1970", SERIAL: "a spreadsheet's count of days"}
@@ -125,6 +126,11 @@ def settle_zone(
             "the training log."
         )
     if len(offsets) and reading.utc_offset is None:
+        if zone := zone_that_fits(end):
+            notes.append(
+                f"The offsets change as in {zone}: took that; --time-zone changes it."
+            )
+            return replace(reading, time_zone=zone)
         lowest = int(offsets.min())
         return replace(reading, utc_offset=lowest + int(np.bincount(offsets - lowest).argmax()))
     return reading

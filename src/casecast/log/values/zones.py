@@ -14,6 +14,14 @@ from casecast.log.wording import quoted
 
 _EPOCH = datetime(1970, 1, 1)
 _SECOND = timedelta(seconds=1)
+_SAMPLE = 2000
+# One zone for each widespread way of changing the clocks.
+_CHANGING_ZONES = (
+    *(f"Europe/{city}" for city in ("Berlin", "London", "Helsinki")),
+    *(f"America/{city}" for city in ("New_York", "Chicago", "Denver", "Los_Angeles", "Halifax")),
+    *("America/Anchorage", "America/Santiago", "America/Sao_Paulo", "America/Mexico_City"),
+    *("Asia/Jerusalem", "Australia/Sydney", "Australia/Adelaide", "Pacific/Auckland"),
+)
 
 
 def check_zone(name: str) -> None:
@@ -72,6 +80,22 @@ class Zone:
     def _offset_at(self, time: int) -> int:
         local = (_EPOCH + timedelta(microseconds=time)).replace(tzinfo=UTC).astimezone(self._info)
         return (local.utcoffset() or timedelta()) // _SECOND
+
+
+def zone_that_fits(clocks: Clocks) -> str | None:
+    """A zone whose clocks change as these times' offsets do."""
+    rows = np.flatnonzero(clocks.offset != NO_OFFSET)
+    rows = rows[:: len(rows) // _SAMPLE + 1]
+    offsets = clocks.offset[rows].astype(np.int64)
+    if len(np.unique(offsets)) != 2:
+        return None
+    times = clocks.wall[rows] - offsets * SECOND
+    for name in _CHANGING_ZONES:
+        zone = Zone(name, 0)
+        pairs = zip(times.tolist(), offsets.tolist(), strict=True)
+        if all(zone._offset_at(time) == offset for time, offset in pairs):
+            return name
+    return None
 
 
 def _by_day(offset_of: Callable[[int], int], times: np.ndarray) -> np.ndarray:
