@@ -5,7 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from casecast.features.fields import Field, Fields
+from casecast.features.fields import WORD_BUCKETS, Field, Fields
+from casecast.learners.deadline import Deadline
+from casecast.learners.rows import Rows
+from casecast.learners.xgboost_trees import Xgboost
 from casecast.log.event_log import EventLog
 from casecast.rules.calendar import USUAL_HOURS, Calendar
 from casecast.rules.rule import Rule
@@ -53,3 +56,19 @@ def test_fields_encode_single_events_as_they_do_a_log():
     whole = fields.encode(LOG)
     np.testing.assert_array_equal(whole[:3, :4], [[0, 0, 0, 1], [1, *[np.nan] * 3], [2, 1, 1, 3]])
     np.testing.assert_array_equal(np.concatenate(one_by_one(fields.encode)), whole)
+    assert np.isnan(whole[1, 4 : 4 + WORD_BUCKETS]).all()  # the words of a missing note
+
+
+@pytest.mark.parametrize("one_level_splits", [1, 2**15])
+def test_xgboost_scores_single_rows_as_it_does_a_table(one_level_splits):
+    random = np.random.default_rng(0)
+    table = np.column_stack([random.integers(0, 12, 600), random.normal(size=600).round(1)])
+    target = (table[:, 0] % 3 == 0) ^ (table[:, 1] > 0.5)
+    table = np.where(random.random(table.shape) < 0.1, np.nan, table).astype(np.float32)
+    rows = Rows(table, (0,), target, np.ones(600), np.arange(600))
+    learner = Xgboost(30, {"max_cat_to_onehot": one_level_splits})
+    trees = learner.fit(rows, None, learner.rounds, 0, Deadline())
+    table[:3] = [[12, 0], [999, 1e30], [0, -1e30]]  # never seen
+    singles = np.concatenate([trees.score(row[None]) for row in table])
+    np.testing.assert_allclose(singles, trees.score(table), atol=1e-5)
+    assert singles.std() > 1 and trees.score(table[:0]).shape == (0,)

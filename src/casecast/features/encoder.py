@@ -60,7 +60,7 @@ class Encoder:
             feature.read(state["memory"][:, cells], clock[:, 0])
             for feature, cells in zip(self.features, self._cells, strict=True)
         ]
-        return np.hstack([clock, *blocks] if self.with_clock else blocks)
+        return np.concatenate([clock, *blocks] if self.with_clock else blocks, axis=1)
 
     @cached_property
     def _cells(self) -> list[slice]:

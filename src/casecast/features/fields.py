@@ -4,7 +4,7 @@ import re
 import zlib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal
 
 import numpy as np
@@ -80,18 +80,16 @@ class Fields:
             column = log.events.get_column(field.source)
         elif self.lifecycle is None:
             column = log.events.get_column(ACTIVITY)
+        elif len(log) == 1:
+            column = _one_pair(*(log.events.get_column(it)[0] for it in (ACTIVITY, self.lifecycle)))
         else:
-            column = log.events.select(self._activity_pair).to_series()
+            column = log.events.select(activity_pair(self.lifecycle)).to_series()
         if field.is_categorical:
             return _by_text(column.cast(pl.String), field.encode)
         if field.kind == "time":
             # A date counts in days from its event: the date itself would only tell the era.
             return (column.to_numpy() - log.times.astype("datetime64[us]")) / np.timedelta64(1, "D")
         return np.minimum(np.maximum(column.to_numpy(), -LARGEST_NUMBER), LARGEST_NUMBER)
-
-    @cached_property
-    def _activity_pair(self) -> pl.Expr:
-        return activity_pair(self.lifecycle)
 
 
 def fit_fields(log: EventLog, findings: Mapping[str, Finding]) -> Fields:
@@ -123,6 +121,12 @@ def activity_pair(lifecycle: str | None) -> pl.Expr:
     if lifecycle is None:
         return pl.col(ACTIVITY)
     return pl.concat_str(pl.col(ACTIVITY), " (" + _text(lifecycle) + ")", ignore_nulls=True)
+
+
+@lru_cache(maxsize=MOST_ACTIVITIES)
+def _one_pair(activity: str, transition: str | float | None) -> pl.Series:
+    event = pl.DataFrame({ACTIVITY: [activity], "transition": [transition]})
+    return event.select(activity_pair("transition")).to_series()
 
 
 def _column(name: str) -> pl.Expr:
@@ -158,5 +162,5 @@ def _hash_words(texts: list[str | None]) -> np.ndarray:
             buckets[row] = np.nan
         else:
             words = re.findall(r"\w+", text.casefold())
-        buckets[row, [zlib.crc32(word.encode()) % WORD_BUCKETS for word in words]] = 1
+            buckets[row, [zlib.crc32(word.encode()) % WORD_BUCKETS for word in words]] = 1
     return buckets

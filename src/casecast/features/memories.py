@@ -99,10 +99,11 @@ class Index:
         return [Column(fields[field], "event", str(at)) for at in places for field in self.fields]
 
     def advance(self, memory: np.ndarray, values: np.ndarray) -> None:
-        cases = np.flatnonzero(values[:, POSITION] <= self.size)[:, None]
-        width = len(self.fields)
-        first_cells = (values[cases, POSITION].astype(np.intp) - 1) * width
-        memory[cases, first_cells + np.arange(width)] = values[cases, self.fields]
+        cases = (values[:, POSITION] <= self.size).nonzero()[0][:, None]
+        if len(cases):
+            width = len(self.fields)
+            first_cells = (values[cases, POSITION].astype(np.intp) - 1) * width
+            memory[cases, first_cells + np.arange(width)] = values[cases, self.fields]
 
     def read(self, memory: np.ndarray, days_open: np.ndarray) -> np.ndarray:
         return memory
@@ -126,8 +127,9 @@ class PerLevel:
         return [Column(field, self.kind, name) for name in names]
 
     def advance(self, memory: np.ndarray, values: np.ndarray) -> None:
-        cases = np.flatnonzero(~np.isnan(values[:, self.field]))
-        cell = values[cases, self.field].astype(np.intp)
+        codes = values[:, self.field]
+        (cases,) = (codes >= 0).nonzero()  # NaN is missing
+        cell = codes[cases].astype(np.intp)
         cell[cell > self.levels] = 0
         if self.kind == "count":
             memory[cases, cell] = np.fmax(memory[cases, cell], 0) + 1
@@ -193,7 +195,7 @@ class Summary:
         count, total, squares, low, high = (memory[:, part::5] for part in range(5))
         mean, std = total / count, np.sqrt(squares / count)
         known = {"mean": mean, "max": high, "min": low, "sum": total, "std": std}
-        return np.hstack([known[name] for name in self.statistics])
+        return np.concatenate([known[name] for name in self.statistics], axis=1)
 
 
 Feature = Latest | Window | Index | PerLevel | Changes | Summary

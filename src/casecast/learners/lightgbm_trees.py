@@ -99,7 +99,7 @@ class LightGbm:
 
 
 def _log_odds(votes: Any) -> np.ndarray:
-    return logit(np.clip(votes, 1 - SUREST_VOTE, SUREST_VOTE))
+    return logit(np.minimum(np.maximum(votes, 1 - SUREST_VOTE), SUREST_VOTE))
 
 
 def _dataset(

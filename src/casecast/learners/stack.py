@@ -31,7 +31,7 @@ class Stack:
     def scores(self, table: np.ndarray) -> dict[str, np.ndarray]:
         """The log odds of each member and, under "stack", of them all."""
         scores = {name: member.score(table) for name, member in self.members.items()}
-        return scores | {"stack": self.metalearner.score(np.column_stack(list(scores.values())))}
+        return scores | {"stack": self.metalearner.score(np.array(list(scores.values())).T)}
 
     def credit(self, table: np.ndarray) -> np.ndarray:
         """Each column's part of the stack's log odds, for each row."""

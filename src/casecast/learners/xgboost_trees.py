@@ -5,10 +5,13 @@ from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
+import treelite
 import xgboost
 
 from casecast.learners.deadline import Deadline
 from casecast.learners.rows import Rows
+
+FEW_ROWS = 8
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,9 @@ class XgboostTrees:
 
     def score(self, table: np.ndarray) -> np.ndarray:
         """Log odds."""
+        if len(table) <= FEW_ROWS:
+            # XGBoost reads the machine's processor quota in each call, which outweighs a few rows.
+            return treelite.gtil.predict(self._light, table, nthread=1, pred_margin=True).ravel()
         return self.booster.inplace_predict(table, predict_type="margin", validate_features=False)
 
     def credit(self, table: np.ndarray) -> np.ndarray:
@@ -35,6 +41,10 @@ class XgboostTrees:
         types = self.booster.feature_types
         matrix = xgboost.DMatrix(table, feature_types=types, enable_categorical=True, nthread=1)
         return self.booster.predict(matrix, pred_contribs=True, approx_contribs=True)[:, :-1]
+
+    @cached_property
+    def _light(self) -> treelite.Model:
+        return treelite.frontend.from_xgboost_json(self.json, allow_unknown_field=True)
 
 
 @dataclass(frozen=True)

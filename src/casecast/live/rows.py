@@ -1,7 +1,9 @@
 """Answers as a dictionary for each moment, without the cost of a frame. NaN becomes None."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from casecast.log.records import Record
 from casecast.log.walk import Arrays
 
 EARLIEST, LATEST = np.array(["0002", "9999"], "datetime64[us]").astype(np.int64).tolist()
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def as_rows(names: Sequence[str], columns: Arrays, reading: Reading) -> list[Record]:
@@ -34,7 +37,11 @@ def alarm_rows(alarms: dict[int, Alarm], reading: Reading) -> list[Record]:
 
 
 def shown(times: np.ndarray, reading: Reading) -> list[Any]:
-    """Times for users, and None for `NEVER` or what else is beyond the calendar."""
-    is_real = (times > EARLIEST) & (times < LATEST)
-    dates = reading.show_times(times * is_real).to_list()
-    return [date if real else None for date, real in zip(dates, is_real.tolist(), strict=True)]
+    """As `Reading.show_times`, and None for `NEVER` or what else is beyond the calendar."""
+    zone = ZoneInfo(reading.time_zone or "UTC") if reading.has_offsets else None
+
+    def show(time: int) -> datetime:
+        utc = EPOCH + timedelta(microseconds=time)
+        return utc.astimezone(zone) if zone else utc.replace(tzinfo=None)
+
+    return [show(time) if EARLIEST < time < LATEST else None for time in times.tolist()]

@@ -10,9 +10,17 @@ from casecast.log.records import Record
 from casecast.log.walk import Arrays, take
 from casecast.rules.rule import NEVER
 
-LONG_AGO = -NEVER
 RISK_BANDS = 10
 CASES_AT_A_TIME = 2_000
+UNSCORED = {
+    "scored_at": np.array([-NEVER]),
+    "silence": np.array([-1]),  # not looked up yet
+    "running": np.array([False]),
+    "probability": np.array([0.0]),
+    "remaining_days": np.array([0.0]),
+    "deadline": np.array([NEVER]),
+    "alarm": np.array([False]),
+}
 
 
 class Watchlist:
@@ -20,14 +28,12 @@ class Watchlist:
 
     def __init__(self, scorer: Scorer, store: Store) -> None:
         self.scorer, self.store = scorer, store
-        self.cases = OpenCases(scorer.start(1) | _unscored(1))
+        self.cases = OpenCases(scorer.start(1) | UNSCORED)
 
     def put(self, names: list[str], state: Arrays, columns: Arrays | None = None) -> None:
         """Take in cases that have had events, with their answers at the last, if known."""
-        standing = _unscored(len(names))
-        if columns:
-            standing |= _standing(columns, columns["time"])
-        self.cases.put(names, state | standing)
+        standing = _standing(columns, columns["time"]) if columns else {}
+        self.cases.put(names, state | UNSCORED | standing)
 
     def rescore(self, slots: np.ndarray, now: int) -> None:
         self.note(slots, self.scorer.score(self.cases.get(slots), now), now)
@@ -95,25 +101,13 @@ def alarms_in(
     scores: Scores, names: np.ndarray, times: np.ndarray, heeded: np.ndarray | bool
 ) -> list[Alarm]:
     """An alarm for each heeded moment that is at or above the threshold, or past a deadline."""
-    rows = np.flatnonzero((scores.lapsed | scores.columns.get("alarm", False)) & heeded)
+    (rows,) = ((scores.lapsed | scores.columns.get("alarm", False)) & heeded).nonzero()
     return [
         Alarm(names[row], int(times[row]), "deadline", 1.0)
         if scores.lapsed[row]
         else Alarm(names[row], int(times[row]), "risk", float(scores.columns["probability"][row]))
-        for row in rows[np.argsort(times[rows], kind="stable")].tolist()
+        for row in sorted(rows.tolist(), key=times.__getitem__)
     ]
-
-
-def _unscored(cases: int) -> Arrays:
-    return {
-        "scored_at": np.full(cases, LONG_AGO),
-        "silence": np.full(cases, -1),  # not looked up yet
-        "running": np.zeros(cases, bool),
-        "probability": np.zeros(cases),
-        "remaining_days": np.zeros(cases),
-        "deadline": np.full(cases, NEVER),
-        "alarm": np.zeros(cases, bool),
-    }
 
 
 def _standing(columns: Arrays, times: np.ndarray) -> Arrays:

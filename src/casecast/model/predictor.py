@@ -58,11 +58,10 @@ class Predictor:
         if self.outcome:
             running = readings["verdict"] == UNDECIDED
             lstm = readings["lstm/outcome"][running] if "lstm/outcome" in readings else None
-            for learner, answer in self.outcome.answers(
-                table[running], last[running], lstm
-            ).items():
-                forecast[f"outcome/{learner}"] = np.full(len(last), np.nan)
-                forecast[f"outcome/{learner}"][running] = answer
+            answers = self.outcome.answers(table[running], last[running], lstm)
+            chances = np.full((len(answers), len(last)), np.nan)
+            chances[:, running] = list(answers.values())
+            forecast |= {f"outcome/{it}": row for it, row in zip(answers, chances, strict=True)}
             if self.silences:
                 forecast["outcome/final"] = self.silences.bounded(
                     forecast["outcome/final"], readings

@@ -88,14 +88,13 @@ class Tracker:
             == SATISFIED,
         }
         if self.rule and self.encoder.with_clock:
-            facts["clock"] = np.hstack([facts["clock"], self.rule.progress(ruled, now)])
+            facts["clock"] = np.concatenate([facts["clock"], self.rule.progress(ruled, now)], 1)
         if self.rule and self.rule.has_deadline:
-            facts["deadline"] = self.rule.deadline(ruled, now)
+            pending = self.rule.pending(ruled, now)
+            facts["deadline"], facts["days_left"], facts["share_used"] = pending
             facts["idle"] = now - features["time"]
             passed = np.where(facts["deadline"] == NEVER, now, facts["deadline"]) + 1
             facts["at_deadline"] = self.rule.verdict(ruled, passed)
-            facts["days_left"] = self.rule.time_left(ruled, now)
-            facts["share_used"] = self.rule.share_used(ruled, now)
         return facts
 
     def read(self, state: Arrays, now: np.ndarray) -> Arrays:

@@ -131,7 +131,7 @@ class DeadlineGauge(Gauge):
         clock = _Clock(*own.T)
         now = clock.last if now is None else now
         level, used = self._level(clock, now), self._used(clock, now)
-        mark = np.clip(level - 1, 0, len(self.marks) - 1)
+        mark = np.minimum(np.maximum(level - 1, 0), len(self.marks) - 1)
         allowed = self._allowance(clock) + self.marks[mark]
         waiting = (level > 0) & (level < self.levels - 1)
 
@@ -147,8 +147,8 @@ class DeadlineGauge(Gauge):
         )
 
     def progress(self, own: np.ndarray, now: np.ndarray) -> list[np.ndarray]:
-        _, days_left, share_used = self.pending(own, now)
-        return [days_left, share_used, _Clock(*own.T).paused][: len(self.progress_names)]
+        _, *left_and_used = self.pending(own, now)
+        return [*left_and_used, _Clock(*own.T).paused] if self.pauses else left_and_used
 
     def _read(self, times: np.ndarray) -> np.ndarray:
         return self.calendar.worked(times) if self.calendar else times

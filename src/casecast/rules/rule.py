@@ -63,16 +63,25 @@ class Rule:
         """The verdict on cases that close after their last event."""
         return self._verdicts.closed[self._place(state, None)]
 
+    def pending(self, state: Arrays, now: np.ndarray | None) -> Pending:
+        """The next deadline, the days left to it, and the share of its allowance that is used."""
+        pending = [
+            gauge.pending(state[key], now)
+            for key, gauge in self._gauges.items()
+            if isinstance(gauge, DeadlineGauge)
+        ]
+        return reduce(Pending.sooner, pending) if pending else Pending.none(len(state["state"]))
+
     def deadline(self, state: Arrays, now: np.ndarray | None = None) -> np.ndarray:
         """When the next deadline after `now` (or the last event) passes if no event comes."""
-        return self._pending(state, now).time
+        return self.pending(state, now).time
 
     def time_left(self, state: Arrays, now: np.ndarray) -> np.ndarray:
         """Days to the next deadline: working days if it is in working time."""
-        return self._pending(state, now).days_left
+        return self.pending(state, now).days_left
 
     def share_used(self, state: Arrays, now: np.ndarray) -> np.ndarray:
-        return self._pending(state, now).share_used
+        return self.pending(state, now).share_used
 
     def progress(self, state: Arrays, now: np.ndarray) -> np.ndarray:
         values = [state["state"]] if self._shows_state else []
@@ -80,7 +89,7 @@ class Rule:
             values += gauge.progress(state[key], now)
         largest = np.finfo(np.float32).max
         table = np.array(values, float).reshape(len(values), len(now)).T
-        return table.clip(-largest, largest).astype(np.float32)
+        return np.minimum(np.maximum(table, -largest), largest).astype(np.float32)
 
     @cached_property
     def progress_columns(self) -> tuple[tuple[str, str | None, bool], ...]:
@@ -157,14 +166,6 @@ class Rule:
     def _place(self, state: Arrays, now: np.ndarray | None) -> tuple[np.ndarray, ...]:
         levels = (gauge.level(state[key], now) for key, gauge in self._gauges.items())
         return (state["state"], *levels)
-
-    def _pending(self, state: Arrays, now: np.ndarray | None) -> Pending:
-        pending = (
-            gauge.pending(state[key], now)
-            for key, gauge in self._gauges.items()
-            if isinstance(gauge, DeadlineGauge)
-        )
-        return reduce(Pending.sooner, pending, Pending.none(len(state["state"])))
 
 
 def _attributes(*groups: Sequence[str]) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """An amount that is still to come, of time or of cost: its median, and an 80% interval."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -23,7 +24,11 @@ class AmountTrees:
     trees: LightGbmTrees
 
     def predict(self, table: np.ndarray, last: np.ndarray) -> np.ndarray:
-        return np.array(self.by_last_activity)[last] + self.trees.score(table)
+        return self._medians[last] + self.trees.score(table)
+
+    @cached_property
+    def _medians(self) -> np.ndarray:
+        return np.array(self.by_last_activity)
 
 
 @dataclass(frozen=True)
@@ -38,9 +43,13 @@ class Amount:
         trees = self.boosted.predict(table, last)
         answers = {"trees": trees} | ({} if lstm is None else {"lstm": lstm})
         answers["final"] = _floor(mix(trees, lstm, self.lstm_share), self.can_be_negative)
-        answers["last activity"] = np.array(self.look_up)[last]
+        answers["last activity"] = self._look_up[last]
         answers["low"], answers["high"] = self.interval.around(answers["final"])
         return {name: _floor(value, self.can_be_negative) for name, value in answers.items()}
+
+    @cached_property
+    def _look_up(self) -> np.ndarray:
+        return np.array(self.look_up)
 
 
 def grow_amount_trees(

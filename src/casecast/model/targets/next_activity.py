@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import softmax
 
 from casecast.learners.deadline import Deadline
 from casecast.learners.lightgbm_trees import LightGbm, LightGbmTrees
@@ -49,9 +48,11 @@ class NextTrees:
     def predict(self, table: np.ndarray, last: np.ndarray) -> np.ndarray:
         classes, log_shares = self.successors.arrays
         start = log_shares[last]
-        chances = softmax(start + self.trees.score(table).reshape(start.shape), axis=1)
+        scores = start + self.trees.score(table).reshape(start.shape)
+        odds = np.exp(scores - scores.max(axis=1, keepdims=True))  # SciPy's is slow on one row.
+        chances = odds / odds.sum(axis=1, keepdims=True)
         by_class = np.zeros((len(last), self.class_count), np.float32)
-        np.put_along_axis(by_class, classes[last], chances[:, :-1], axis=1)
+        by_class[np.arange(len(last))[:, None], classes[last]] = chances[:, :-1]
         return by_class
 
 

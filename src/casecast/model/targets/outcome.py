@@ -30,13 +30,19 @@ class Outcome:
         scores = self.stack.scores(table) | ({} if lstm is None else {"lstm": lstm})
         blended = mix(scores["stack"], lstm, self.lstm_share)
         scores["final"] = self.bounded(blended, last)
-        return {name: probability(score) for name, score in scores.items()} | {
-            "last activity": np.array(self.by_last_activity)[last],
+        chances = probability(np.array(list(scores.values())))
+        return dict(zip(scores, chances, strict=True)) | {
+            "last activity": self._rates[last],
             "base rate": np.full(len(last), self.base_rate),
         }
 
     def bounded(self, log_odds: np.ndarray, last: np.ndarray) -> np.ndarray:
-        return np.clip(log_odds, *self._bounds[last].T)
+        low, high = self._bounds[last].T
+        return np.minimum(np.maximum(log_odds, low), high)
+
+    @cached_property
+    def _rates(self) -> np.ndarray:
+        return np.array(self.by_last_activity)
 
     @cached_property
     def _bounds(self) -> np.ndarray:
@@ -44,7 +50,7 @@ class Outcome:
 
 
 def probability(log_odds: np.ndarray) -> np.ndarray:
-    return expit(np.clip(log_odds, -SUREST, SUREST, dtype=np.float64))
+    return expit(np.minimum(np.maximum(log_odds, -SUREST, dtype=np.float64), SUREST))
 
 
 def assemble_outcome(

@@ -33,7 +33,7 @@ class Silences:
         idle, needed = facts["idle"] / DAY, (facts["deadline"] - facts["time"] + 1.0) / DAY
 
         def waited(days: np.ndarray) -> np.ndarray:
-            return resumed * (waits >= days[:, None]).mean(axis=1)
+            return resumed * ((waits >= days[:, None]).sum(axis=1) / waits.shape[1])
 
         # Beyond all waits seen, a silence is as likely as not to last as long again.
         lasts = (waited(needed) + idle / needed) / (waited(idle) + ended + 1)
