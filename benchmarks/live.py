@@ -86,10 +86,11 @@ def peer(model, log, **_):
             ),
         }
         order = log.times.argsort(kind="stable")[:500]
-        times = {
-            name: np.median([timed(answer, row, clock=time.process_time) for row in order])
-            for name, answer in ways.items()
-        }
+        taken = {name: [] for name in ways}
+        for turn in np.array_split(order, 10):  # so that a busy spell slows all ways alike
+            for name, answer in ways.items():
+                taken[name] += [timed(answer, row, clock=time.process_time) for row in turn]
+        times = {name: np.median(spent) for name, spent in taken.items()}
         for name, spent in times.items():
             print(f"{name}: {spent:.2f} ms an event, {spent / times['Monitor']:.1f} times")
 

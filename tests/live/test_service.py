@@ -13,6 +13,7 @@ from typer.testing import CliRunner
 from casecast import InputError, Monitor
 from casecast.cli import app
 from casecast.live.web.schemas import LARGEST_BATCH, LARGEST_BODY
+from casecast.live.web.server import bind, listen
 from tests.live.streams import assert_same, in_batches, with_repeats
 
 EVENT = {"case": "a", "activity": "Register claim", "time": "2030-01-07T09:00:00"}
@@ -125,6 +126,24 @@ def test_a_token_guards_everything_but_health(monitor, serve):
         assert client.get(path, headers=bearer).status_code == 200
     assert client.post("/events", json=[EVENT]).status_code == 401
     assert client.get("/health").json() == {"status": "ok", "clock": "events"}
+
+
+def test_of_two_services_that_start_on_one_port_the_slower_is_refused():
+    with (
+        bind("127.0.0.1", 0, None) as first,
+        pytest.raises(InputError, match="another --host or --port"),
+        bind(*first.getsockname(), None) as second,
+    ):
+        listen(first)
+        listen(second)
+
+
+def test_the_fields_that_the_document_requires_are_those_that_an_event_needs(client):
+    body = client.get("/openapi.json").json()["paths"]["/events"]["post"]["requestBody"]
+    required = body["content"]["application/json"]["schema"]["items"]["required"]
+    event = EVENT | {"amount": 1}
+    needed = [it for it in event if client.post("/events", json=[event | {it: None}]).is_error]
+    assert required == needed
 
 
 def test_schemathesis_finds_no_fault_and_the_document_matches(client, events):

@@ -7,10 +7,13 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from casecast import InputError, Monitor
 from casecast.cohort.endings import Endings
+from casecast.log.event_log import DAY
+from casecast.log.records import read_records
 from tests.live.processes import COMMAND, kill_under_load, serving
 from tests.live.streams import assert_same, stream_of
 
@@ -57,6 +60,38 @@ def test_it_starts_from_an_export_and_takes_only_the_news_of_another(monitor, wa
     assert monitor.load(log) == len(log) - len(earlier)
     assert monitor.load(log) == 0
     assert_same(monitor.cases()["cases"], watchful.predict(log))
+
+
+def test_an_export_fills_in_what_the_state_lacks_wherever_that_is(monitor, watchful):
+    def event(case, activity, time):
+        return {"case": case, "activity": activity, "time": f"2030-01-07T{time}"}
+
+    export = [
+        event("same time", "Register claim", "09:00:00"),
+        *[event("same time", "Send reminder", "10:00:00")] * 2,
+        event("no history", "Register claim", "09:00:00"),
+        event("no history", "Check policy", "10:00:00"),
+        event("closed", "Register claim", "09:00:00"),
+        event("closed", "Check policy", "10:00:00"),
+    ]
+    export = read_records(export, watchful.reading)[0]
+    monitor.load(export.filter(np.arange(len(export)) < 2))
+    monitor.observe([event(case, "Check policy", "10:00:41") for case in ("no history", "closed")])
+    monitor.close("closed")
+    assert (monitor.load(export), monitor.load(export)) == (3, 0)
+    listed = {row["case"]: row["events"] for row in monitor.cases()["cases"]}
+    assert listed == {"same time": 3, "no history": 2}
+    assert (monitor.case("closed")["status"], monitor.case("closed")["events"]) == ("decided", 2)
+
+
+def test_cases_that_ended_on_the_wall_clock_are_open_on_the_events(watchful, log, tmp_path):
+    fading = replace(watchful.closing, endings=Endings({}, {}, "", otherwise=100 * DAY))
+    model = replace(watchful, closing=fading)
+    with Monitor(model, tmp_path, "wall") as monitor:
+        monitor.load(log)
+        assert monitor.cases()["total"] == 0
+    with Monitor(model, tmp_path, "events") as monitor:
+        assert_same(monitor.cases()["cases"], model.predict(log))
 
 
 def test_a_state_of_version_1_opens(watchful, tmp_path):

@@ -48,7 +48,7 @@ def serve(
     """Score events as they happen, over HTTP, and show the open cases on a dashboard."""
     from casecast.live.monitor import Monitor
     from casecast.live.store import StorageError
-    from casecast.live.web.server import bind, run, url_of
+    from casecast.live.web.server import bind, listen, run, url_of
     from casecast.model.model import load
 
     if cases and not start_from:
@@ -63,7 +63,7 @@ def serve(
                 if export is not None:
                     note(*export.notes, f"The export has {monitor.load(export):,} new events.")
                 note(f"The state in {state} has {monitor.counts['open']:,} open cases.")
-                listener.listen()
+                listen(listener)
                 note(f"The dashboard is at {url_of(listener)}")
                 run(monitor, listener, token)
         except StorageError as error:

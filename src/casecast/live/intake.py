@@ -35,9 +35,9 @@ class Intake:
     @cached_property
     def is_news(self) -> np.ndarray:
         """For each row, whether it tells how its case stands: a late event tells of the past."""
-        rows = np.arange(len(self.is_new))
         if self.is_new.all():
             return self.is_new
+        rows = np.arange(len(self.is_new))
         last_known = np.maximum.reduceat(np.where(self.is_new, -1, rows), self.log.first_rows)
         news = rows > last_known[self.log.case_of_row]
         news[self.log.last_rows] = self.changed

@@ -11,9 +11,10 @@ import numpy as np
 
 from casecast.errors import InputError
 from casecast.live.clock import Clock, Kind
+from casecast.live.export import news_in
 from casecast.live.gaps import Gaps
 from casecast.live.intake import take_in
-from casecast.live.recovery import history_of, news_in, restore, take_over
+from casecast.live.recovery import history_of, restore, take_over
 from casecast.live.rows import alarm_rows, as_rows, shown
 from casecast.live.scorer import Scorer
 from casecast.live.store import Store
@@ -51,7 +52,7 @@ class Monitor:
         self._lock, self._ticked = threading.RLock(), time.monotonic()
         with self._store.opening():
             self._clock.latest = self._store.setting("latest")
-            take_over(self._list, self._clock.now())
+            take_over(self._list, self._clock)
 
     def observe(self, events: Sequence[Record]) -> list[Record]:
         """Store the events, all or none, and answer each as of its own time."""
@@ -66,25 +67,26 @@ class Monitor:
             scores, state = self._scorer.follow(log, cases.get(intake.slots))
             state["sequence"] = intake.sequence
             owners, last = names[log.case_of_row], log.last_rows
+            closes = scores.closes[last]
 
             # Only an event that comes after all the others reopens a case that was closed by hand.
             moved = intake.changed.copy()
-            for case in np.flatnonzero(moved & ~intake.is_new[last]):
+            for case in (moved & ~intake.is_new[last]).nonzero()[0]:
                 moved[case] = not store.is_closed(names[case])
-            stays, leaves = moved & ~scores.closes[last], moved & scores.closes[last]
+            stays, leaving = moved & ~closes, names[moved & closes].tolist()
             alarms = alarms_in(scores, owners, log.times, intake.is_news & moved[log.case_of_row])
             with store.writing():
                 store.add_events(intake.new)
                 store.mark_open([name for name in names[moved] if name not in cases])
-                store.mark_over(names[leaves].tolist())
+                store.mark_over(leaving)
                 store.add_alarms(alarms)
                 latest = self._store_latest(log)
 
             self._clock.latest = latest
             self._gaps.look_at(log)
-            cases.drop(names[leaves].tolist())
-            columns = take(scores.columns, last[stays])
-            self._list.put(names[stays].tolist(), take(state, stays), columns)
+            cases.drop(leaving)
+            state = state if stays.all() else take(state, stays)
+            self._list.put(names[stays].tolist(), state, take(scores.columns, last[stays]))
             answered = take(scores.columns, intake.rows)
             return as_rows(owners[intake.rows].tolist(), answered, self.model.reading)
 
@@ -95,8 +97,8 @@ class Monitor:
         """
         log = self.model.read(export, cases=cases)
         with self._lock:
-            before, events = self._store.event_count, news_in(log, self._store, self.model.reading)
-            names = list(dict.fromkeys(event.case for event in events))
+            before = self._store.event_count
+            events, names = news_in(log, self._store, self.model.reading)
             with self._store.writing():
                 self._store.add_events(events)
                 self._store.mark_open(names)

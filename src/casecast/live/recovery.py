@@ -1,15 +1,14 @@
-"""Filling the list from stored events: after a restart, with a new model, or from an export."""
+"""Filling the list from stored events: after a restart, with a new model, or after an export."""
 
 import hashlib
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future
 
-import numpy as np
-
 from casecast.errors import InputError
 from casecast.learners.workers import thread_pool
-from casecast.live.records import as_json, event_ids, from_texts, with_ids
+from casecast.live.clock import Clock
+from casecast.live.records import from_texts
 from casecast.live.scorer import Scores
 from casecast.live.store import Event, Store
 from casecast.live.watchlist import Watchlist
@@ -32,15 +31,15 @@ def history_of(names: list[str], store: Store, reading: Reading) -> Iterator[Eve
             events = []
 
 
-def take_over(watchlist: Watchlist, now: int) -> None:
-    """Restore the state's open cases. A model that tells endings differently looks at all."""
-    store = watchlist.store
-    closing = hashlib.sha256(repr(watchlist.scorer.model.closing).encode()).hexdigest()
+def take_over(watchlist: Watchlist, clock: Clock) -> None:
+    """Restore the open cases. With other endings or another clock, ended ones may be open too."""
+    store, how = watchlist.store, (watchlist.scorer.model.closing, clock.kind)
+    closing = hashlib.sha256(repr(how).encode()).hexdigest()
     if store.setting("closing") != closing:
         with store.writing():
             store.mark_all_but_closed_open()
             store.set("closing", closing)
-    restore(store.open_cases(), watchlist, now)
+    restore(store.open_cases(), watchlist, clock.now())
 
 
 def restore(names: list[str], watchlist: Watchlist, now: int) -> None:
@@ -69,18 +68,6 @@ def restore(names: list[str], watchlist: Watchlist, now: int) -> None:
                 under_way.append(pool.submit(score, log.cases(~over)))
             finish(waiting=LOGS_AT_A_TIME - 1)
         finish(waiting=0)
-
-
-def news_in(export: EventLog, store: Store, reading: Reading) -> list[Event]:
-    """An export's events, less those up to the last that the state has of the same case."""
-    names = export.case_ids.to_list()
-    last_times: dict[str, int] = {}
-    for log in history_of([name for name in names if store.has_case(name)], store, reading):
-        last_times |= zip(log.case_ids, log.times[log.last_rows].tolist(), strict=True)
-    known_until = np.array([last_times.get(name, np.iinfo(np.int64).min) for name in names])
-    export = export.filter(export.times > known_until[export.case_of_row])
-    records = with_ids(export)
-    return list(map(Event, export.events[CASE], event_ids(records, reading), as_json(records)))
 
 
 def _as_log(events: list[Event], reading: Reading) -> EventLog:

@@ -58,7 +58,7 @@ def walk(
         # One event that is asked about once, as a live case's, needs none of the ordering below.
         state = {name: array.copy() for name, array in state.items()}
         step.advance(state, events)
-        return {name: value.copy() for name, value in read(state, moments.time).items()}, state
+        return read(state, moments.time), state
     lengths = offsets[1:] - offsets[:-1]
     # With the longest cases first, those that still have events are always a leading slice.
     order = (-lengths).argsort(kind="stable")

@@ -109,7 +109,9 @@ class Refusal(Shape):
 def events_body(reading: Reading) -> dict[str, Any]:
     """The body of `POST /events`, keyed by the training log's columns."""
     value: dict[str, Any] = {"type": ["string", "number", "boolean", "null"]}
-    required = [*reading.case, *reading.activity]
+    # Of joined columns any may be blank, and a start can stand in for an end.
+    roles = (reading.case, reading.activity, reading.time + reading.start_time)
+    required = [names[0] for names in roles if len(names) == 1]
     described = reading.roles() | reading.attributes
     properties = {name: value | {"description": what} for name, what in described.items()}
     properties[EVENT_ID] = value | {

@@ -6,6 +6,8 @@ import os
 import signal
 import socket
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import uvicorn
 from threadpoolctl import threadpool_limits
@@ -17,7 +19,7 @@ from casecast.live.web.app import make_app
 
 def bind(host: str, port: int, token: str | None) -> socket.socket:
     """Take the address, before the slow part of starting. Only loopback may do without a token."""
-    try:
+    with _listening_on(host, port):
         found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
         family, kind, protocol, _, address = min(found)  # IPv4, where the name has both
         if token is None and not ipaddress.ip_address(address[0]).is_loopback:
@@ -29,11 +31,23 @@ def bind(host: str, port: int, token: str | None) -> socket.socket:
         if os.name == "posix":  # So that a restart need not wait for old connections to expire
             listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         listener.bind(address)
+    return listener
+
+
+def listen(listener: socket.socket) -> None:
+    """Two services that start at once can both bind an address, but only one can listen."""
+    with _listening_on(*listener.getsockname()[:2]):
+        listener.listen()
+
+
+@contextmanager
+def _listening_on(host: str, port: int) -> Iterator[None]:
+    try:
+        yield
     except (OSError, UnicodeError) as error:
         raise InputError(
             f"Cannot listen on {host}, port {port}: {error}. Give another --host or --port."
         ) from error
-    return listener
 
 
 def url_of(listener: socket.socket) -> str:

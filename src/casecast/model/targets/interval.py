@@ -1,6 +1,7 @@
 """An 80% interval around a prediction, from the errors on validation cases."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -20,10 +21,15 @@ class Interval:
     above: tuple[float, ...]
 
     def around(self, prediction: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        sizes, below, above = self._arrays
         return (
-            prediction - np.interp(prediction, self.sizes, self.below),
-            prediction + np.interp(prediction, self.sizes, self.above),
+            prediction - np.interp(prediction, sizes, below),
+            prediction + np.interp(prediction, sizes, above),
         )
+
+    @cached_property
+    def _arrays(self) -> tuple[np.ndarray, ...]:
+        return np.array(self.sizes), np.array(self.below), np.array(self.above)
 
 
 def fit_interval(prediction: np.ndarray, rows: Rows) -> Interval:
