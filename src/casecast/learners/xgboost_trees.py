@@ -11,7 +11,7 @@ import xgboost
 from casecast.learners.deadline import Deadline
 from casecast.learners.rows import Rows
 
-FEW_ROWS = 8
+FEW_ROWS = 32
 
 
 @dataclass(frozen=True)
