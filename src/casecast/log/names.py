@@ -12,7 +12,8 @@ _NAMES = {
         "caseid casekey caseidentifier casenumber caseno casenr idcase",
         "case traceid trace processinstanceid processinstance procinstid fallid fallnummer fall"
         " vorgang vorgangsnummer zaak zaaknummer zaakid caso idcaso cas idcas dossier",
-        "documentkey incnumber objectid ticket ticketid ticketnumber incidentid incidentnumber",
+        "documentkey incnumber objectid ticket ticketid ticketnumber incidentid incidentnumber"
+        " issuekey issueid ebeln vbeln aufnr",
     ),
     "activity": (
         "conceptname eventconceptname",
@@ -20,8 +21,8 @@ _NAMES = {
         "activityde aktivitat aktivitaet activiteit activite actividad atividade attivita"
         " activitycode activityid activitytype actname eventname taskname",
         "event task step stepname processstep action operation incidentstate mivalue tcode"
-        " transactioncode eventtype tatigkeit schritt ereignis stap etape evento",
-        "status state stage newvalue newstatus newstate tostatus tostate",
+        " transactioncode eventtype tatigkeit schritt ereignis stap etape evento vorgang",
+        "status state stage newvalue newstatus newstate tostatus tostate tostring statut",
     ),
     "time": (
         "timetimestamp eventtimetimestamp",
@@ -33,13 +34,14 @@ _NAMES = {
         "completetimestamp endtimestamp completiontimestamp timecomplete timeend",
         "end endtime enddate enddatetime complete completetime completedate completiontime"
         " completiondate completed completedat finish finishtime finished finishedat endedat miend"
-        " eventend eventendtime activityend ende endzeit enddatum eind eindtijd einddatum fin",
+        " eventend eventendtime activityend ende endzeit enddatum eind eindtijd einddatum fin"
+        " datefin datedefin heurefin heuredefin fechafin fechadefin",
     ),
     "start": (
         "starttimestamp timestart timestarttimestamp",
         "start starttime startdate startdatetime started startedat begin begintime begindate"
         " mistart eventstart eventstarttime activitystart beginn startzeit startdatum starttijd"
-        " debut inicio",
+        " debut inicio datedebut datededebut heuredebut heurededebut fechainicio fechadeinicio",
     ),
     "lifecycle": ("lifecycletransition eventlifecycletransition", "lifecycle lifecycleid"),
     "resource": (
@@ -48,7 +50,7 @@ _NAMES = {
         "user username userid originator performer sysupdatedby usnam ernam benutzer bearbeiter"
         " medewerker gebruiker utilisateur usuario recurso",
         "agent employee employeeid operator worker workerid actor assignee performedby changedby"
-        " syscreatedby",
+        " syscreatedby updatedby author",
     ),
     "sequence": (
         "sorting sortingcolumn .order sortorder sortkey sequence sequencenumber sequenceno seq"
@@ -65,9 +67,12 @@ _RANKS = {
 IDENTIFIER = re.compile(r"(id|key|no|nr|num|number|nummer|numero|ref|reference)$|^id|case")
 NOT_A_CASE = re.compile(r"activity|event|resource|user|status|state|step|task|row|employee")
 ACTIVITY_WORDS = re.compile(r"activit|aktivit|event|task|step|action|status|state|stage")
+DURATION_WORDS = re.compile(
+    r"dur[ae]|dur$|span|spent|elapsed|wait|effort|lead|cycle|handl|processing|dauer|aufwand|bearbeitung|wart"
+)
 PERSON_WORDS = re.compile(r"resource|user|agent|employee|worker|owner|assign|staff|by$|^who$")
-START_WORDS = re.compile(r"start(ed)?|beginn?|from")
-END_WORDS = re.compile(r"end(ed|e)?|completed?|completion|finish(ed)?|stop|until|to$")
+START_WORDS = re.compile(r"start(ed)?|beginn?|from|^von$|debut|inicio")
+END_WORDS = re.compile(r"end(ed|e)?|completed?|completion|finish(ed)?|stop|until|to$|^bis$|fin$")
 DATE_WORDS = re.compile(r"date|datum|fecha|day|dat$|dt$")
 CLOCK_WORDS = re.compile(r"timeofday|time|uhrzeit|zeit|tijd|heure|hora|zet$|tim$|tm$")
 TRANSITIONS = frozenset(
@@ -96,8 +101,10 @@ def best_named(names: Iterable[str], role: str) -> list[str]:
     return [name for name, rank in ranks.items() if rank == min(ranks.values())]
 
 
+@lru_cache(maxsize=4096)
 def names_people(name: str) -> bool:
-    return name.startswith("org:") or bool(re.search("(resource|userid|_actor)$", name.casefold()))
+    known = name.startswith("org:") or rank_of(name, "resource") is not None
+    return known or bool(re.search("(resource|userid|_actor)$", name.casefold()))
 
 
 def roles_named(names: Iterable[str]) -> int:
@@ -105,3 +112,15 @@ def roles_named(names: Iterable[str]) -> int:
     keys = {key_of(name) for name in names}
     groups = ("case",), ("activity",), ("time", "end", "start")
     return sum(any(keys & _RANKS[role].keys() for role in group) for group in groups)
+
+
+def paired(choices: list[str]) -> tuple[list[str], list[str]]:
+    """Ends and starts that are named alike, such as "work_end" and "work_start"."""
+    starts = {}
+    for name in choices:
+        stem, has_word = START_WORDS.subn("", key_of(name))
+        if has_word:
+            starts[stem] = name
+    ends = {name: END_WORDS.subn("", key_of(name)) for name in choices}
+    pairs = {name: starts[stem] for name, (stem, found) in ends.items() if found and stem in starts}
+    return (list(pairs), list(pairs.values())) if 2 * len(pairs) == len(choices) else ([], [])

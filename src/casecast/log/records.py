@@ -17,10 +17,18 @@ from casecast.log import limits
 from casecast.log.columns.attributes import TYPES
 from casecast.log.event_log import ACTIVITY, CASE, START, TIME, UTC_OFFSET, EventLog
 from casecast.log.matching import match
+from casecast.log.names import names_people
 from casecast.log.reading import Reading
 from casecast.log.values.numbers import parse_number
-from casecast.log.values.texts import MISSING_VALUE, as_text, category_of, join_names, split_name
-from casecast.log.values.times import MISSING_TIME, is_real, iso_text, join_time
+from casecast.log.values.texts import (
+    MISSING_VALUE,
+    as_text,
+    category_of,
+    join_names,
+    person_of,
+    split_name,
+)
+from casecast.log.values.times import MISSING_TIME, is_real, iso_text, join_time, past_midnight
 from casecast.log.wording import listed, quoted
 
 Record = dict[str, Any]
@@ -38,6 +46,9 @@ def read_records(records: Sequence[Record], reading: Reading) -> tuple[EventLog,
     ends = starts = fields.times(reading.time)
     if reading.start_time:
         starts = fields.times(reading.start_time)
+    if reading.shares_date:
+        pairs = zip(starts, ends, strict=True)
+        ends = [(past_midnight(a[0], b[0]), b[1]) if a and b else b for a, b in pairs]
     placed = [end or start for end, start in zip(ends, starts, strict=True)]
     if None in placed:
         raise fields.fault(placed.index(None), reading.time, "is missing. Give the event's time.")
@@ -62,8 +73,10 @@ def read_records(records: Sequence[Record], reading: Reading) -> tuple[EventLog,
     for name, kind in reading.attributes.items():
         if kind == "time":
             values = [it and it[0] for it in fields.times((name,))]
+        elif kind == "number":
+            values = fields.numbers(name)
         else:
-            values = fields.numbers(name) if kind == "number" else fields.read((name,), _category)
+            values = fields.read((name,), _person if names_people(name) else _category)
         columns.append((name, values, TYPES[kind]))
     series = [pl.Series(name, [it[at] for at in order], dtype) for name, it, dtype in columns]
     return EventLog(pl.DataFrame(series), reading), np.array(order, np.int64)
@@ -171,6 +184,10 @@ def _text(value: Any) -> str | None:
 
 def _name(*parts: str | None) -> str | None:
     return join_names(parts)
+
+
+def _person(text: str | None) -> str | None:
+    return text and person_of(text)
 
 
 def _category(text: str | None) -> str | None:

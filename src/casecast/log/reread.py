@@ -10,6 +10,7 @@ from casecast.log.assemble import assemble, prepare
 from casecast.log.columns.attributes import TYPES
 from casecast.log.columns.event_times import zone_of_column
 from casecast.log.event_log import ACTIVITY, CASE, START, TIME, UTC_OFFSET, EventLog
+from casecast.log.names import rank_of
 from casecast.log.reading import Reading
 from casecast.log.roles import find_roles
 from casecast.log.roles.times import with_partner
@@ -17,6 +18,8 @@ from casecast.log.table import Table, match_names
 from casecast.log.wording import listed
 
 _JOINED = ("case", "activity", "time", "start_time")
+# A column stands in for one that is absent only by its name: a comment is no activity.
+_KNOWN_AS = {"case": ["case"], "activity": ["activity"], "time": ["time", "end"]}
 
 
 def read_as_trained(
@@ -98,6 +101,10 @@ def _roles(table: Table, trained: Reading, own: Reading | None) -> tuple[Reading
         # A failure here would advise an option, and scoring has none: the check below speaks.
         with suppress(InputError):
             roles, _ = find_roles(table, roles, spoken_for=set(names.values()), single_events=True)
+        for role, known in _KNOWN_AS.items():
+            found = getattr(roles, role)
+            if found != joined[role] and all(rank_of(found[0], it) is None for it in known):
+                roles = replace(roles, **{role: joined[role]})
     if not trained.start_time:
         roles = replace(roles, start_time=())
     for role in _JOINED:

@@ -5,10 +5,11 @@ import polars as pl
 from casecast.errors import InputError
 from casecast.log.columns.event_times import real_clocks
 from casecast.log.columns.formats import TYPED, Fitted, fit_numbers, fit_times
+from casecast.log.names import names_people
 from casecast.log.reading import Kind
 from casecast.log.table import Table, texts_of
 from casecast.log.values import numbers
-from casecast.log.values.texts import MISSING_VALUE, category_of, respell
+from casecast.log.values.texts import MISSING_VALUE, category_of, person_of, respell
 from casecast.log.values.time_guess import AS_NUMBERS, DATES, is_time
 from casecast.log.values.times import MISSING_TIME, NO_TIME
 from casecast.log.values.zones import Zone
@@ -127,7 +128,7 @@ class AttributeReader:
 
     def _as_text(self, name: str) -> tuple[Kind, None, pl.Series]:
         cells = self.table.text(name)
-        texts = respell(cells, category_of)
+        texts = respell(cells, person_of if names_people(name) else category_of)
         if texts is not cells:
             self._note_missing(name, texts.null_count() - cells.null_count())
             if respelt := int((texts != cells).sum()):

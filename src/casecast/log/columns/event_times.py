@@ -19,6 +19,7 @@ from casecast.log.values.times import (
     is_real,
     join_times,
     parse_time,
+    past_midnight,
 )
 from casecast.log.values.zones import zone_that_fits
 from casecast.log.wording import counted, listed, quoted
@@ -127,9 +128,7 @@ def settle_zone(
         )
     if len(offsets) and reading.utc_offset is None:
         if zone := zone_that_fits(end):
-            notes.append(
-                f"The offsets change as in {zone}: took that; --time-zone changes it."
-            )
+            notes.append(f"The offsets change as in {zone}: took that; --time-zone changes it.")
             return replace(reading, time_zone=zone)
         lowest = int(offsets.min())
         return replace(reading, utc_offset=lowest + int(np.bincount(offsets - lowest).argmax()))
@@ -148,6 +147,10 @@ def place_events(
     """Each event's time, start and local offset."""
     times, offsets = reading.zone.place_all(end)
     starts, start_offsets = (times, offsets) if start is None else reading.zone.place_all(start)
+    if reading.shares_date:
+        written, times = times, past_midnight(starts, times)
+        if late := int((times != written).sum()):
+            notes.append(f"Took the next day for the end of {counted(late, 'event')}.")
     no_end, no_start = times == NO_TIME, starts == NO_TIME
     if (blank := no_end & no_start).any():
         raise InputError(

@@ -10,7 +10,7 @@ from casecast.log.table import Table
 from casecast.log.values.texts import MISSING_TEXT, first_of_same, join_names, name_of, respell
 from casecast.log.wording import counted, listed, quoted
 
-_ROUNDED_ID = r"^[0-9](?:[.,][0-9]+)?E\+[0-9]{2}$"
+_ROUNDED_ID = r"^[0-9](?:[.,][0-9]+)?(?:E\+[0-9]{2}|e\+(?:1[5-9]|[2-9][0-9]))$"
 _FOOTER_ROWS = 10
 
 
@@ -25,8 +25,10 @@ def without_decoration(table: Table, roles: Reading) -> Table:
         suspects = (when[0].str.len_chars() <= len(roles.time[0]) + 2) & (what == roles.activity[0])
         for row in suspects.arg_true():
             extra[row] = folded(when[0][row]) == folded(roles.time[0])
-    if extra.any():
-        table = table.noting(f"Left out {counted(int(extra.sum()), 'repeat')} of the header.")
+        if extra.any():
+            table = table.noting(f"Left out {counted(int(extra.sum()), 'repeat')} of the header.")
+        if len(table) and not (f"{what[0]}{when[0][0]}").strip("-"):
+            table, extra[0] = table.noting("Left out 1 row of dashes below the header."), True
     if what.has_nulls():
         bare = np.logical_and.reduce([cells.is_null().to_numpy() for cells in (what, *when)])
         remarks = bare & table.columns[roles.case[0]].is_null().to_numpy()
@@ -69,8 +71,19 @@ def number_cases(table: Table, ids: pl.Series, notes: list[str]) -> np.ndarray:
     return first
 
 
+def _cut_to_15_digits(ids: pl.Series) -> pl.Series:
+    """The long ids, if all have lost their last digits as the numbers in a workbook do."""
+    long = ids.filter(ids.str.len_bytes().is_between(16, 40))
+    long = long.filter(long.str.contains("^[1-9][0-9]+$")).head(100)
+    are_cut = all(not it[15:].strip("0") or int(float(f"{int(it):.14e}")) == int(it) for it in long)
+    # One lost digit could be chance.
+    return long if are_cut and sum(len(it) - 15 for it in long) >= 4 else long.clear()
+
+
 def _check_ids(table: Table, ids: pl.Series, distinct: pl.Series, notes: list[str]) -> None:
     rounded = distinct.filter(distinct.str.contains(_ROUNDED_ID))
+    if not len(rounded):
+        rounded = _cut_to_15_digits(distinct)
     if len(rounded):
         raise InputError(
             f"A spreadsheet has rounded case ids, such as {quoted(rounded[0])} in "

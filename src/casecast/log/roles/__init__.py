@@ -10,7 +10,16 @@ from casecast.errors import InputError
 from casecast.log import names
 from casecast.log.names import best_named, key_of, rank_of
 from casecast.log.reading import Reading
-from casecast.log.roles.content import changes, mostly, not_found, only, sample
+from casecast.log.roles.content import (
+    changes,
+    counts_up,
+    mostly,
+    not_found,
+    only,
+    same_groups,
+    sample,
+    spread,
+)
 from casecast.log.roles.times import find_times
 from casecast.log.table import Table
 from casecast.log.values.time_guess import is_time
@@ -18,6 +27,7 @@ from casecast.log.wording import counted, listed
 
 _DECIMAL = re.compile(r"-?\d*[.,]\d+")
 _NUMBER = re.compile(r"-?[\d.,]+")
+_WORDS = re.compile(r"\D+")
 _SURE = 2  # the last rank of names that need no support from the content
 
 
@@ -92,6 +102,9 @@ def _refuse_one_row_a_case(table: Table, case: Sequence[str], cases: pl.Series) 
 
 
 def _find_case(table: Table, free: list[str]) -> tuple[str, ...]:
+    # A "Vorgang" is a case or a step of one.
+    steps = [it for it in best_named(free, "activity") if mostly(sample(table, it), _WORDS)]
+    free = [name for name in free if name not in steps or rank_of(name, "case") is None]
     choices = best_named(free, "case")
     if not choices:  # ServiceNow's "number" is INC0000045; any other is more likely a quantity
         numbers = [name for name in free if key_of(name) == "number"]
@@ -111,10 +124,19 @@ def _find_case(table: Table, free: list[str]) -> tuple[str, ...]:
         repeated = {name: count for name, count in counts.items() if 1 < count <= 0.8 * len(table)}
         # A log has more cases than activities, people or categories.
         many = [name for name in repeated if 2 * repeated[name] > max(repeated.values())]
-        unique = [name for name in ids if counts[name] == len(table)]
+        unique = [it for it in ids if counts[it] == len(table) and key_of(it) not in namesakes]
         choices = [name for name in ids if name in repeated] or unique[:1] or many
         if len(choices) == 1 and choices[0] not in many and choices[0] in repeated:
             choices += many
+        if len(choices) == 1 and choices[0] in repeated:
+            # A product or a whole amount can have many values too, but its rows lie far apart.
+            least, far = counts[choices[0]] / (1 if ids else 10), spread(table.columns[choices[0]])
+            rivals = (name for name in repeated if repeated[name] > least)
+            choices += [name for name in rivals if 4 * spread(table.columns[name]) < far]
+    # A key and an id of the same cases, as Jira has, are one choice.
+    first, *others = [table.columns[name] for name in choices] or [pl.Series()]
+    if all(same_groups(first, other) for other in others):
+        choices = choices[:1]
     case = only(table, choices, "the case id", "--case")
     return (case,) if case else ()
 
@@ -129,6 +151,9 @@ def _is_instance(table: Table, name: str, activity: str | None) -> bool:
 
 def _find_activity(table: Table, free: list[str], cases: pl.Series) -> tuple[str, ...]:
     choices = best_named(free, "activity")
+    if choices and rank_of(choices[0], "activity") not in (0, 1):
+        free = [name for name in free if not _is_event_id(table, name)]
+        choices = best_named(free, "activity")
     if not choices or not _is_sure(choices[0], "activity"):
         fitting = [
             name
@@ -136,17 +161,26 @@ def _find_activity(table: Table, free: list[str], cases: pl.Series) -> tuple[str
             if _could_name(table, name, "activity")
             and changes(cases, table.columns[name]) != 0
             and not _holds_transitions(table, name)
+            and key_of(name) != "duration"
         ]
         most = max(50, len(table) / 4)
         few = [name for name in fitting if 1 < table.columns[name].n_unique() <= most]
+        worded = [name for name in few if not mostly(sample(table, name), _NUMBER)]
         choices = (
             best_named(fitting, "activity")
             or [name for name in few if names.ACTIVITY_WORDS.search(key_of(name))]
-            or [name for name in few if not mostly(sample(table, name), _NUMBER)]
+            or worded
             or choices
         )
+        if len(choices) == 1 and counts_up(cases, table.columns[choices[0]]):
+            choices = choices + worded
     activity = only(table, choices, "the activity", "--activity")
     return (activity,) if activity else ()
+
+
+def _is_event_id(table: Table, name: str) -> bool:
+    cells = table.columns[name].head(10_000)
+    return len(cells) > 50 and cells.n_unique() == len(cells)
 
 
 def _could_name(table: Table, name: str, role: str) -> bool:
@@ -155,7 +189,7 @@ def _could_name(table: Table, name: str, role: str) -> bool:
     return not (
         cells.null_count() > 0.1 * len(cells) + 1
         or not texts
-        or any(rank_of(name, other) is not None for other in others - {role})
+        or (rank_of(name, role) is None and any(rank_of(name, it) is not None for it in others))
         or names.PERSON_WORDS.search(key_of(name))
         or mostly(texts, _DECIMAL)
         or is_time(texts[0])

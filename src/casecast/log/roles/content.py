@@ -31,6 +31,23 @@ def changes(cases: pl.Series, cells: pl.Series) -> int | None:
     return None if with_value == pairs.height else extra
 
 
+def spread(cells: pl.Series) -> float:
+    """The usual distance between rows of one value. In a sorted log, a case's is short."""
+    rows = cells.alias("cell").to_frame().with_row_index().head(_ENOUGH_ROWS)
+    return rows.select(pl.col("index").diff().over("cell").mean()).item() or 0.0
+
+
+def counts_up(cases: pl.Series, cells: pl.Series) -> bool:
+    """Whether a column only numbers the events of each case."""
+    pairs = pl.DataFrame({"case": cases, "cell": cells.cast(pl.Int64, strict=False)})
+    steps = pairs.head(_ENOUGH_ROWS).select(pl.col("cell").diff().over("case")).drop_nulls()
+    return steps["cell"].unique().to_list() in ([1], [-1])
+
+
+def same_groups(one: pl.Series, other: pl.Series) -> bool:
+    return one.n_unique() == other.n_unique() == pl.DataFrame({"a": one, "b": other}).n_unique()
+
+
 def only(table: Table, names: Sequence[str], what: str, option: str) -> str | None:
     """The one candidate, if any. Copies of a column count as one."""
     if any(not table.columns[name].equals(table.columns[names[0]]) for name in names[1:]):

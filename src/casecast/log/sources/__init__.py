@@ -16,10 +16,11 @@ from casecast.log.sources.delimited import read_delimited
 from casecast.log.sources.frames import read_frame, read_parquet
 from casecast.log.sources.json_events import read_json
 from casecast.log.sources.refusals import object_centric, refuse_foreign
-from casecast.log.sources.unpacking import Unpacking, members_of
+from casecast.log.sources.unpacking import Unpacking, members_of, open_archive
 from casecast.log.sources.workbook import is_workbook, read_workbook
 from casecast.log.sources.xes import read_xes
 from casecast.log.table import Table
+from casecast.log.wording import listed
 
 # A path, a table (Polars, pandas or Arrow), or a list of them.
 Source = Any
@@ -75,8 +76,14 @@ def _read_stream(
         if is_workbook(data):
             yield read_workbook(data, name, unpacking)
             return
-        for member, unpacked in members_of(data, unpacking):
-            yield from _read_stream(unpacked, f"{member} in {name}", unpacking, depth + 1)
+        archive = open_archive(data)
+        logs, others = members_of(archive)
+        notes = [f"Left out {listed(others)} of {name}."] if others else []
+        for member in logs:
+            unpacked, place = unpacking.watch(archive.open(member)), member.rpartition("/")[2]
+            for table in _read_stream(unpacked, f"{place} in {name}", unpacking, depth + 1):
+                yield table.noting(*notes)
+                notes = []
     elif head.startswith(b"PAR1"):
         yield read_parquet(stream.read(), name)
     else:

@@ -1,7 +1,9 @@
 """CSV and its kin."""
 
 import csv
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 
 import polars as pl
@@ -12,10 +14,14 @@ from casecast.log import limits
 from casecast.log.sources.header import ROWS_SEARCHED, Header, find_header, no_header, title_notes
 from casecast.log.table import Origin, Table, make_table
 from casecast.log.values.texts import SPACES
+from casecast.log.wording import quoted
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SEPARATORS = ",;\t|"
 _BATCH = 20_000
+_SAMPLE = 8192
+# Only the separator is open, so the sample has nothing that could pass for a quote or an escape.
+_QUOTING = re.compile(r'"[^"]*"|[^\w\s,;|.:/-]')
 
 
 def decode(data: bytes) -> tuple[str, str]:
@@ -33,12 +39,15 @@ def read_delimited(data: bytes, name: str) -> Table:
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     opening = text[: 8 * limits.FIELD_BYTES]
-    separator, header, names, lines = _dialect(opening)
+    separator = _separator(opening)
+    header, names, lines = _header(opening, separator)
     above = sum(map(len, islice(_lines(opening), lines)))
     # A plain header in place of the real one tells Polars the width, whatever the rows hold.
     plain = separator.join(f"c{position}" for position in range(len(names)))
     text = text.replace(text[:above], plain + "\n", 1)
-    limits.check_shape(text.count("\n"), len(names), len(data))
+    line_ends = text.count("\n")
+    limits.check_shape(line_ends, len(names), len(data))
+    _check_last_line(text, separator, len(names))
     regular, padded = _survey(text, separator)
     data = text.encode()
     del text
@@ -46,6 +55,8 @@ def read_delimited(data: bytes, name: str) -> Table:
     if columns is None:
         body = data[len(plain) + 1 :].decode()
         columns, padded = _split_irregular(body, separator, len(names), lines), True
+    if columns and len(columns[0]) < line_ends - 1:
+        _check_swallowed(columns, separator, header.position + 2)
     notes = title_notes(header, name)
     if encoding == "cp1252":
         notes.append(f"Read {name} as Windows-1252.")
@@ -55,24 +66,26 @@ def read_delimited(data: bytes, name: str) -> Table:
     )
 
 
-def _dialect(opening: str) -> tuple[str, Header, list[str], int]:
-    """The separator that gives the best header; the header, its names and its last line."""
-    found = []
-    for separator in filter(opening.__contains__, _SEPARATORS):
-        reader = csv.reader(_lines(opening), delimiter=separator, skipinitialspace=True)
-        rows, ends = [], []
-        try:
-            for row in islice(reader, ROWS_SEARCHED):
-                rows.append(row)
-                ends.append(reader.line_num)
-        except csv.Error:
-            pass  # a field past the limit: under this separator, the rows before it must do
-        if header := find_header(rows):
-            found.append((separator, header, rows[header.position], ends[header.position]))
-    if not found:
-        too_long = any(len(line) > limits.FIELD_BYTES for line in _lines(opening))
-        raise limits.long_field("near its start") if too_long else no_header()
-    return max(found, key=lambda candidate: candidate[1][:4])
+def _separator(opening: str) -> str:
+    from clevercsv import Sniffer  # slow to import, and only CSV needs it
+
+    sample = "".join(islice(_lines(_QUOTING.sub("x", opening)), ROWS_SEARCHED))
+    dialect = Sniffer().sniff(sample[:_SAMPLE], list(_SEPARATORS))
+    return (dialect and dialect.delimiter) or ","
+
+
+def _header(opening: str, separator: str) -> tuple[Header, list[str], int]:
+    """The header, its names and its last line."""
+    reader = csv.reader(_lines(opening), delimiter=separator, skipinitialspace=True)
+    rows, ends = [], []
+    with suppress(csv.Error):  # a field past the limit: the rows before it must do
+        for row in islice(reader, ROWS_SEARCHED):
+            rows.append(row)
+            ends.append(reader.line_num)
+    if header := find_header(rows):
+        return header, rows[header.position], ends[header.position]
+    too_long = any(len(line) > limits.FIELD_BYTES for line in _lines(opening))
+    raise limits.long_field("near its start") if too_long else no_header()
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -108,16 +121,22 @@ def _split_regular(data: bytes, separator: str) -> list[pl.Series] | None:
 
 def _split_irregular(body: str, separator: str, width: int, lines_before: int) -> list[pl.Series]:
     reader = csv.reader(_lines(body), delimiter=separator, skipinitialspace=True, strict=True)
-    line = lines_before + 1
+    line, long_rows, other_rows = lines_before + 1, [], 0
+
+    def too_long(line: int, fields: int) -> InputError:
+        return InputError(
+            f"Line {line} has {fields} fields, but the header has {width}. "
+            f"Put quotes around any value that holds {separator!r}."
+        )
 
     def rows() -> Iterator[list[str]]:
-        nonlocal line
+        nonlocal line, other_rows
         for row in reader:
             if any(cell.strip() for cell in row[width:]):
-                raise InputError(
-                    f"Line {line} has {len(row)} fields, but the header has {width}. "
-                    f"Put quotes around any value that holds {separator!r}."
-                )
+                raise too_long(line, len(row))
+            if len(row) > width and any(row):
+                long_rows.append((line, len(row)))
+            other_rows += len(row) == width
             line = lines_before + reader.line_num + 1
             yield row[:width] + [""] * (width - len(row))
 
@@ -134,4 +153,29 @@ def _split_irregular(body: str, separator: str, width: int, lines_before: int) -
             f"A quote on line {line} is not closed where its field ends. "
             'Close it, and write "" for a quote inside a field.'
         ) from None
+    # Some programs end every row with a separator. In a few rows, it is a blank pushed aside.
+    if 0 < len(long_rows) < other_rows:
+        raise too_long(*long_rows[0])
     return [column.rechunk() for column in columns]
+
+
+def _check_last_line(text: str, separator: str, width: int) -> None:
+    """A download that broke off ends in a short row, whose last value may still be readable."""
+    *before, last = text[-_SAMPLE:].split("\n")[-6:]
+    whole = len(before) == 5 and all(line.count(separator) >= width - 1 for line in before)
+    if whole and 2 <= last.count(separator) < width - 1 and last.count('"') % 2 == 0:
+        raise InputError(f"It is cut short in its last row, {quoted(last)}. Export it again.")
+
+
+def _check_swallowed(columns: list[pl.Series], separator: str, first_number: int) -> None:
+    """Two stray quotes in one column make a single value of all the rows between them."""
+    date = rf"[{separator}\n][0-9]{{1,4}}[-/.][0-9]{{1,2}}[-/.][0-9]"
+    for cells in columns:
+        breaks, gaps = (cells.str.count_matches(it, literal=True) for it in ("\n", separator))
+        are_rows = (breaks > 0) & (gaps == breaks * (len(columns) - 1))
+        for row in are_rows.arg_true():
+            if len(re.findall(date, cells[row])) >= breaks[row]:
+                raise InputError(
+                    f"A quote in row {first_number + row} runs on through the rows below it. "
+                    'Close it, and write "" for a quote inside a field.'
+                )

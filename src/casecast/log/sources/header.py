@@ -36,10 +36,11 @@ def find_header(rows: Sequence[Row]) -> Header | None:
         # A header may leave the name of a column of row numbers blank.
         spans = len(cells) + (not row[0]) >= sizes[len(sizes) // 2]
         roles = roles_named(cells)
-        if roles < 2 and any(_TIME_LIKE.search(cell[:100]) for cell in cells):
+        if roles < 3 and any(_TIME_LIKE.search(cell[:100]) for cell in cells):
             if best and best.spans_table and len(cells) > 2:
-                break  # the events have begun
-            continue
+                break  # the events have begun, whose values may be "Task" and "Completed"
+            if roles < 2:
+                continue
         found = Header(roles * (roles > 1), spans, widths[len(row)], len(row), position)
         if best is None or found[:3] > best[:3]:
             best = found

@@ -2,7 +2,6 @@
 
 import io
 import zipfile
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import IO, Any
@@ -61,9 +60,8 @@ def open_archive(data: bytes) -> zipfile.ZipFile:
     return archive
 
 
-def members_of(data: bytes, unpacking: Unpacking) -> Iterator[tuple[str, io.BufferedReader]]:
-    """The logs in a zip, less the read-me and the system's own files."""
-    archive = open_archive(data)
+def members_of(archive: zipfile.ZipFile) -> tuple[list[str], list[str]]:
+    """The logs in a zip, and the rest, such as a read-me. The system's own files are neither."""
     paths = {name: PurePosixPath(name) for name in sorted(archive.namelist())}
     files = [
         name
@@ -73,5 +71,4 @@ def members_of(data: bytes, unpacking: Unpacking) -> Iterator[tuple[str, io.Buff
     logs = [name for name in files if paths[name].suffix.lower() in _LOG_SUFFIXES] or files
     if not logs:
         raise InputError("The archive holds no file. Export it again.")
-    for name in logs:
-        yield paths[name].name, unpacking.watch(archive.open(name))
+    return logs, sorted({*files} - {*logs})

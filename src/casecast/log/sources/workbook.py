@@ -9,7 +9,9 @@ import polars as pl
 
 from casecast.errors import InputError
 from casecast.log import limits
-from casecast.log.sources.header import ROWS_SEARCHED, find_header, no_header, title_notes
+from casecast.log.matching import folded
+from casecast.log.names import roles_named
+from casecast.log.sources.header import ROWS_SEARCHED, Row, find_header, no_header, title_notes
 from casecast.log.sources.unpacking import Unpacking, open_archive
 from casecast.log.table import Origin, Table, make_table, stack
 from casecast.log.wording import listed
@@ -44,7 +46,7 @@ def read_workbook(data: bytes, name: str, unpacking: Unpacking) -> Table:
         raise no_header()
     names = {title: sheets[title].row(header.position) for title, header in headers.items()}
     best = max(headers, key=lambda title: (headers[title].roles, sheets[title].height))
-    chosen = [title for title in headers if names[title] == names[best]]
+    chosen = [title for title in headers if title == best or _continues(names[title], names[best])]
     tables = []
     for title in chosen:
         origin = Origin(name if len(sheets) == 1 else f"sheet {title} of {name}")
@@ -56,6 +58,12 @@ def read_workbook(data: bytes, name: str, unpacking: Unpacking) -> Table:
     if others := [title for title, it in sheets.items() if title not in chosen and it.height]:
         return table.noting(f"Read the sheet {listed(chosen)} of {name}, not {listed(others)}.")
     return table
+
+
+def _continues(header: Row, first: Row) -> bool:
+    """The same names, in any order and letter case. A later sheet of events may have more."""
+    ours, theirs = ({folded(name) for name in row if name} for row in (header, first))
+    return ours == theirs or (roles_named(ours & theirs) == 3 and (ours < theirs or theirs < ours))
 
 
 def _check_size(data: bytes, unpacking: Unpacking) -> None:

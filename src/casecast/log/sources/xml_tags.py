@@ -7,6 +7,7 @@ takes longer than all the rest. In well-formed XML without its comments, every "
 import codecs
 import contextlib
 import io
+import json
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -73,11 +74,7 @@ def _texts(stream: io.BufferedReader) -> Iterator[str]:
     """The text in the encoding that XML's rules give it, and then an empty one."""
     head = stream.peek(200)[:200]
     declared = _DECLARED.match(head)
-    encoding = declared[1].decode() if declared else "utf-8-sig"
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif b"\0" in head[:2]:
-        encoding = "utf-16-le" if head[0] else "utf-16-be"
+    encoding = declared[1].decode() if declared else json.detect_encoding(head)
     try:
         "".encode(encoding)  # refuses the codecs that are not for text
         decoder = codecs.getincrementaldecoder(encoding)()

@@ -24,11 +24,15 @@ def _pattern(mark: str, other: str) -> re.Pattern[str]:
 
 
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+_ACCOUNTING_ZERO = re.compile(rf"(?:{_CURRENCY})\s*-|-\s*(?:{_CURRENCY})")
+_ACCOUNTING_LOSS = re.compile(rf"^({_CURRENCY}) ?\(")
 _UNGROUP = str.maketrans("", "", ".," + _GAPS)
 
 
 def parse_number(text: str, mark: str) -> float | None:
-    found = _PATTERNS[mark].fullmatch(text)
+    if _ACCOUNTING_ZERO.fullmatch(text):
+        return 0.0
+    found = _PATTERNS[mark].fullmatch(_ACCOUNTING_LOSS.sub(r"(\1", text))
     if not found:
         return None
     bracket, sign, inner, whole, fraction, power, after, percent = found.groups("")

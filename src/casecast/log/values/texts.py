@@ -11,12 +11,13 @@ import numpy as np
 import polars as pl
 
 # What programs write for a missing value. "NA" and "None" are also real categories.
-MISSING_TEXT = frozenset(("nan", "NaN", "NaT", "<NA>", "null", "NULL", "#N/A", "\\N"))
+MISSING_TEXT = frozenset(("nan", "NaN", "NaT", "<NA>", "null", "NULL", "#N/A", "#NV", "\\N"))
 # Where a number or a time is due, these are no value either.
 MISSING_VALUE = MISSING_TEXT | {
     *("NA", "na", "N/A", "n/a", "n.a.", "None", "none", "NAN", "Null", "(null)", "-", "--", "?"),
     *("\u2013", "\u2014", "inf", "-inf", "Inf", "-Inf", "Infinity", "-Infinity"),
     *("#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
+    *("#WERT!", "#BEZUG!", "#ZAHL!", "#VALEUR!", "#NOMBRE!", "#NOM?", "#WAARDE!", "#DEEL/0!"),
 }
 # Python's str.strip and Polars differ on what a space is, so both are told.
 SPACES = " \t\r\n\u00a0\u202f\u3000\ufeff"
@@ -56,11 +57,18 @@ def category_of(text: str) -> str | None:
     return None if text in MISSING_TEXT else _BOOLEANS.get(text, text)
 
 
+def person_of(text: str) -> str | None:
+    """pandas writes person 112 as "112.0" as soon as another is missing."""
+    return text[:-2] if text.endswith(".0") and text[:-2].isdigit() else category_of(text)
+
+
 def respell(cells: pl.Series, spelling: Callable[[str], str | None]) -> pl.Series:
-    """Apply `name_of` or `category_of` to each distinct text that it could change."""
+    """Apply one of the three above to each distinct text that it could change."""
     unusual = cells.str.starts_with("=") | (cells.str.len_chars() < cells.str.len_bytes())
     if spelling is not name_of:
         unusual |= cells.is_in([*MISSING_TEXT, *_BOOLEANS])
+    if spelling is person_of:
+        unusual |= cells.str.ends_with(".0")
     distinct = cells.filter(unusual).unique().to_list()
     changes = {text: new for text in distinct if (new := spelling(text)) != text}
     return cells.replace(changes) if changes else cells

@@ -47,12 +47,13 @@ _OFFSET = (
 _HALF = r"(?P<half>[ap])\.? ?m\.?"
 # Any format that ends with its date takes any of these clocks after it, or none.
 _CLOCK = (
-    r"(?:(?:t|,? +|[:_-]| at | - )(?P<H>00?)[:.](?P<M>00?)(?:[:.](?P<S>00?)(?:[.,:](?P<f>0+))?)?"
-    rf"(?: ?{_HALF})? ?{_OFFSET}|z)?"
+    r"(?:(?:t|,? +|[:_-]| (?:at|à|um|-) )(?P<H>00?)(?::|(?:\.| ?h ?)(?=00))(?P<M>00?)"
+    r"(?:[:.](?P<S>00?)(?:[.,:](?P<f>0+))?)?"
+    rf"(?: ?{_HALF}| uhr)? ?{_OFFSET}|z)?"
 )
 # A clock kept as a number has lost its leading zeros, so it is read from the right.
 _PACKED = {
-    "%H%M%S": rf"(?P<H>0{{0,2}}?)(?P<M>0{{0,2}}?)(?P<S>00?)(?:[.,](?P<f>0+))?{_OFFSET}",
+    "%H%M%S": r"(?!00?[.,]00)(?P<H>0{0,2}?)(?P<M>0{0,2}?)(?P<S>00?)(?:[.,](?P<f>0+))?" + _OFFSET,
     "%H%M": r"(?P<H>0{0,2}?)(?P<M>00?)",
 }
 _USUAL_CLOCK = re.compile(r"(?:T|,? )%[HI]:%M(?::%S(?:[.,]%f|%\.f)?)?(?: ?%p)?(?: ?%:?[zZ]|Z)?$")

@@ -30,6 +30,12 @@ def is_time(text: str, formats: tuple[str, ...] = DATES) -> bool:
     return any(_candidates(text, formats))
 
 
+def days_of(text: str) -> set[int]:
+    """The days since 1970 that a text could stand for."""
+    formats = _candidates(text, DATES + AS_NUMBERS)
+    return {parsed[0] // DAY for format in formats if (parsed := parse_time(text, format))}
+
+
 def _candidates(text: str, formats: tuple[str, ...]) -> Iterator[str]:
     """The formats that fit one value."""
     if not (_SEVERAL_NUMBERS.search(text[:LONGEST]) or (EPOCH in formats and text.isdigit())):

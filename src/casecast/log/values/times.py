@@ -23,7 +23,7 @@ MISSING_TIME = MISSING_VALUE | {*ZERO_DATES}
 
 _SHAPE = bytes.maketrans(b"123456789", b"0" * 9)
 # A spreadsheet gives a bare date a midnight, and a bare clock a day.
-_MIDNIGHT = r"[ T]00?:00(?::00(?:\.0+)?)?$"
+MIDNIGHT = r",?[ T](?:00?:00(?::00(?:\.0+)?)?|12:00(?::00)?\s?[Aa][Mm])(?:Z| UTC| ?[-+][0-9:]+)?$"
 _WHOLE = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}T"
 _DAY_ZERO = r"^(?:1899-12-3[01]|1900-01-01|1970-01-01)[ T]"
 
@@ -42,6 +42,14 @@ class Clocks(NamedTuple):
 def is_real(wall: Any) -> Any:
     """False for a placeholder. It takes one time or an array."""
     return (wall >= _EARLIEST) & (wall < _LATEST)
+
+
+def past_midnight(start: Any, end: Any) -> Any:
+    """The end of work whose two clocks share a date: 22:00 to 06:00 ends on the next day.
+
+    An end that is less than four hours early is a slip. It takes two times or two arrays.
+    """
+    return end + DAY * ((start - end >= DAY // 6) & (start - end < DAY))
 
 
 def iso_text(time: int, offset: int | None) -> str:
@@ -164,14 +172,14 @@ def join_time(parts: Sequence[str | None], *, needs_clock: bool) -> str | None:
     clocks = [re.sub(_DAY_ZERO, "", part) for part in rest if part and part not in MISSING_VALUE]
     if not clocks:
         return None if needs_clock else day
-    return " ".join([re.sub(_MIDNIGHT, "", day), *clocks])
+    return " ".join([re.sub(MIDNIGHT, "", day), *clocks])
 
 
 def join_times(parts: Sequence[pl.Series], *, needs_clock: bool) -> pl.Series:
     """`join_time` for columns."""
     day, *rest = (pl.lit(part) for part in parts)
     clocks = [pl.when(~it.is_in(MISSING_VALUE)).then(it.str.replace(_DAY_ZERO, "")) for it in rest]
-    pieces = [day.str.replace(_MIDNIGHT, ""), *clocks]
+    pieces = [day.str.replace(MIDNIGHT, ""), *clocks]
     joined = (
         pl.when(day.is_null() & rest[-1].str.contains(_WHOLE))
         .then(rest[-1])
