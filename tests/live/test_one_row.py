@@ -9,9 +9,10 @@ from casecast.features.fields import WORD_BUCKETS, Field, Fields
 from casecast.learners.deadline import Deadline
 from casecast.learners.rows import Rows
 from casecast.learners.xgboost_trees import Xgboost
-from casecast.log.event_log import EventLog
+from casecast.live.rows import shown
+from casecast.log.event_log import HOUR, EventLog
 from casecast.rules.calendar import USUAL_HOURS, Calendar
-from casecast.rules.rule import Rule
+from casecast.rules.rule import NEVER, Rule
 from tests.logs import log_of
 
 LOG = log_of(
@@ -72,3 +73,13 @@ def test_xgboost_scores_single_rows_as_it_does_a_table(one_level_splits):
     singles = np.concatenate([trees.score(row[None]) for row in table])
     np.testing.assert_allclose(singles, trees.score(table), atol=1e-5)
     assert singles.std() > 1 and trees.score(table[:0]).shape == (0,)
+
+
+@pytest.mark.parametrize("place", [{}, {"time_zone": "Europe/Berlin"}, {"utc_offset": 3600}])
+def test_times_are_shown_as_in_a_frame(place):
+    reading = replace(LOG.reading, **{"time_zone": None, "utc_offset": None} | place)
+    clocks_go_back = np.datetime64("2025-10-26T00:30:00.000001").astype(np.int64)
+    times = np.array([-1, clocks_go_back, clocks_go_back + HOUR])
+    *real, never = shown(np.append(times, NEVER), reading)
+    assert [it.isoformat() for it in real] == [it.isoformat() for it in reading.show_times(times)]
+    assert never is None

@@ -66,13 +66,22 @@ def test_deadlines_fire_while_nobody_asks(client, monitor):
     assert monitor.counts["running"] == 1 <= monitor.counts["alarms"]
 
 
-@pytest.mark.parametrize("name", ["007", "2024/17/close", "ü ?#%2F", "'; DROP TABLE events; --"])
+@pytest.mark.parametrize(
+    "name", ["007", "2024/17/close", "ü ?#%2F", "'; DROP TABLE events; --", "a+b\\", "two\nlines"]
+)
 def test_any_text_is_a_case_id(client, name):
     client.post("/events", json=[EVENT | {"case": name}])
     path = f"/cases/{quote(name, safe='')}"
     assert client.get(path).json()["case"] == name
     assert client.post(f"{path}/close").json()["status"] == "decided"
     assert client.get("/cases/other").status_code == 404
+
+
+@pytest.mark.parametrize(("sent", "name"), [("A1   ", "A1"), ("e\u0301", "é"), (7.0, "7")])
+def test_a_case_is_found_under_the_id_that_was_sent(monitor, sent, name):
+    monitor.observe([EVENT | {"case": sent}])
+    assert monitor.case(sent)["case"] == monitor.close(sent)["case"] == name
+    assert monitor.counts["open"] == 0
 
 
 def test_bad_and_oversized_bodies_are_refused(client, monitor):

@@ -24,6 +24,7 @@ from casecast.live.watchlist import Watchlist, alarms_in
 from casecast.log.event_log import EventLog
 from casecast.log.read import Source
 from casecast.log.records import Record
+from casecast.log.values.texts import as_text, join_names
 from casecast.log.walk import take
 from casecast.model.model import Model
 
@@ -110,7 +111,8 @@ class Monitor:
     def close(self, case: str) -> Record:
         """Declare a case finished, and return its last answer. A later event reopens it."""
         with self._lock:
-            state = self._scorer.states(self._history(case := str(case)))
+            case, log = self._look_up(case)
+            state = self._scorer.states(log)
             # The case ended with its last event, however much later that is said.
             scores = self._scorer.score(state, int(state["features/time"][0]), closed=True)
             with self._store.writing():
@@ -138,7 +140,8 @@ class Monitor:
     def case(self, case: str) -> Record:
         """One case, open or not: its answer, its reasons, and the answer at each of its events."""
         with self._lock:
-            log, now = self._history(case := str(case)), self._upkeep.catch_up(0)
+            case, log = self._look_up(case)
+            now = self._upkeep.catch_up(0)
             closed, is_open = self._store.is_closed(case), case in self._list.cases
             alarms = alarm_rows(self._store.alarms_of(case), self.model.reading)
         details = describe_case(self._scorer, log, now if is_open else None, closed)
@@ -183,7 +186,9 @@ class Monitor:
         self._store.set("latest", latest)
         return latest
 
-    def _history(self, case: str) -> EventLog:
+    def _look_up(self, given: object) -> tuple[str, EventLog]:
+        """A case's id, read as in an event, and its events."""
+        case = join_names([as_text(given)]) or ""
         if not self._store.has_case(case):
             raise UnknownCase(f'No event of the case "{case}" has come.')
-        return next(history_of([case], self._store, self.model.reading))
+        return case, next(history_of([case], self._store, self.model.reading))

@@ -19,7 +19,7 @@ from casecast.live.store import StorageError
 from casecast.live.web.guard import Guard, refuse
 from casecast.live.web.metrics import Stopwatch, registry_of
 from casecast.live.web.pages import page
-from casecast.live.web.routes import routes
+from casecast.live.web.routes import add_routes
 
 logger = logging.getLogger("casecast")
 
@@ -45,7 +45,7 @@ def make_app(monitor: Monitor, token: str | None = None) -> FastAPI:
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
     )
-    app.include_router(routes(monitor))
+    add_routes(app.router, monitor)
     registry = registry_of(monitor)
 
     @app.get("/metrics", response_class=PlainTextResponse)

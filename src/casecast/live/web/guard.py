@@ -5,6 +5,7 @@ import hmac
 import ipaddress
 import re
 from contextlib import suppress
+from functools import lru_cache
 
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
@@ -52,6 +53,7 @@ def refuse(status: int, detail: str, headers: dict[str, str] | None = None) -> J
     return JSONResponse({"detail": detail}, status, headers)
 
 
+@lru_cache(maxsize=8)
 def _names_loopback(host: str) -> bool:
     name = re.sub(r":\d+$", "", host).strip("[]")
     with suppress(ValueError):

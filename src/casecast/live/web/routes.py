@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from pydantic import TypeAdapter
 from pydantic_core import from_json, to_json
+from starlette.convertors import PathConvertor, register_url_convertor
 
 from casecast.live.monitor import Monitor
 from casecast.live.web import schemas
@@ -17,8 +18,15 @@ Limit = Annotated[int, Query(ge=0, le=LARGEST_PAGE)]
 Place = Annotated[int, Query(ge=0, le=2**53)]
 
 
-def routes(monitor: Monitor) -> APIRouter:
-    router, model = APIRouter(), monitor.model
+class AnyText(PathConvertor):
+    regex = "(?s:.*)"  # An id may hold slashes and line breaks.
+
+
+register_url_convertor("any_text", AnyText())
+
+
+def add_routes(router: APIRouter, monitor: Monitor) -> None:
+    model = monitor.model
 
     @router.post(
         "/events",
@@ -43,12 +51,14 @@ def routes(monitor: Monitor) -> APIRouter:
         """The open cases as of now, the running ones first by falling probability."""
         return _json(monitor.cases(limit, offset, search, at_risk))
 
-    @router.get("/cases/{id:path}", responses=documented(schemas.Case, 404, 422))
+    @router.get("/cases/{id:any_text}", responses=documented(schemas.Case, 404, 422))
     async def get_case(id: str) -> Response:
         """One case, open or not: its answer, its reasons, and the answer at each event."""
         return _json(monitor.case(id))
 
-    @router.post("/cases/{id:path}/close", responses=documented(schemas.Answer, 404, 415, 422, 507))
+    @router.post(
+        "/cases/{id:any_text}/close", responses=documented(schemas.Answer, 404, 415, 422, 507)
+    )
     async def close_case(id: str, request: Request) -> Response:
         """Declare a case finished. A later event reopens it."""
         _require_json(request.headers.get("content-type", JSON))
@@ -76,8 +86,6 @@ def routes(monitor: Monitor) -> APIRouter:
     async def health() -> Response:
         """Whether the service is up. It needs no token."""
         return _json({"status": "ok", "clock": monitor.clock})
-
-    return router
 
 
 def _json(content: object) -> Response:
