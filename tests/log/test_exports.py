@@ -81,6 +81,11 @@ def test_a_duration_is_no_clock(read):
     assert log.reading.time == ("Datum",)
 
 
+def test_a_clock_that_is_mostly_missing(read):
+    log = read("case,activity,date,time\n" + "1,a,2024-01-13,NULL\n" * 3 + "1,b,2024-01-13,9:00")
+    assert log.summary()["last_time"] == "2024-01-13T09:00:00"
+
+
 def test_a_night_shift_ends_on_the_next_day(read):
     log = read("case,activity,date,from,to\n1,a,2024-01-01,22:00,6:00\n1,b,2024-01-03,9:01,9:00")
     assert (log.events[TIME] - log.events[START]).to_list() == [8 * HOUR, 0]
@@ -93,6 +98,7 @@ def test_a_night_shift_ends_on_the_next_day(read):
     ("end", "words"),
     [
         ("1,a,2024-01-13,1,200,\n", "Line 8 has 6 fields"),
+        ("1,a,2024-01-13,1,200,", "Line 8 has 6 fields"),
         ("1,a,2024-01-1", "cut short"),
         ('1,a,2024-01-13,1,"x\n1,b,2024-01-14,1,\n1,c,2024-01-15,1,5"\n', "quote in row 8"),
     ],
@@ -152,3 +158,10 @@ def test_an_unknown_column_does_not_stand_in(absent, read, save):
     text = export("case,activity,time", "{c},{a},{t}")
     with pytest.raises(casecast.InputError, match=f'lacks "{absent}"'):
         read_like(save(text.replace(absent, "other")), read(text).reading)
+
+
+def test_files_that_name_the_roles_differently(save):
+    first = "Case ID,Activity,Timestamp\n1,a,2024-01-13\n1,b,2024-01-14"
+    second = "case:concept:name,concept:name,time:timestamp\n1,b,2024-01-14\n1,c,2024-01-15"
+    log = casecast.read_log([save(first), save(second)])
+    assert "".join(log.events[ACTIVITY]) == "abc"

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from casecast.log.names import best_named, rank_of
+
 
 def folded(name: str) -> str:
     """What is left of a name without letter case, spaces and underscores."""
@@ -27,6 +29,19 @@ def match(
             if (own := spelt.pop(spelling(name), None)) is not None:
                 pairs[name] = own
                 del waiting[name], free[own]
+    return pairs
+
+
+def match_roles(wanted: Iterable[str], present: Iterable[str]) -> dict[str, str]:
+    """Pair "Case ID" with "case:concept:name", where neither side has the other's name."""
+    pairs, sides = {}, (list(wanted), list(present))
+    for role in "case", "activity", "time", "resource":
+        ours, theirs = (best_named(names, role) for names in sides)
+        # The last names of each list are unsure: a "date" may be half of a time.
+        sure = all(rank_of(name, role) in range(2 + (role == "case")) for name in ours + theirs)
+        alone = not match(ours, sides[1]) and not match(theirs, sides[0])
+        if len(ours) == len(theirs) == 1 and sure and alone:
+            pairs[ours[0]] = theirs[0]
     return pairs
 
 

@@ -104,7 +104,7 @@ def _roles(table: Table, trained: Reading, own: Reading | None) -> tuple[Reading
         for role, known in _KNOWN_AS.items():
             found = getattr(roles, role)
             if found != joined[role] and all(rank_of(found[0], it) is None for it in known):
-                roles = replace(roles, **{role: joined[role]})
+                roles = replace(roles, **{role: joined[role]})  # type: ignore[arg-type]
     if not trained.start_time:
         roles = replace(roles, start_time=())
     for role in _JOINED:

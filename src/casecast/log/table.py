@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from casecast.log import limits
-from casecast.log.matching import match
+from casecast.log.matching import match, match_roles
 from casecast.log.values.texts import SPACES, as_text
 from casecast.log.wording import counted, listed, quoted
 
@@ -163,7 +163,8 @@ def stack(tables: Sequence[Table]) -> Table:
     parts: dict[str, dict[int, pl.Series]] = {}
     of_case = set()
     for position, table in enumerate(tables):
-        earlier = {own: name for name, own in match_names(parts, table).items()}
+        pairs = match_names(parts, table) | match_roles(parts, table.columns)
+        earlier = {own: name for name, own in pairs.items()}
         for name, cells in table.columns.items():
             parts.setdefault(earlier.get(name, name), {})[position] = cells
         of_case |= {earlier.get(name, name) for name in table.of_case}

@@ -10,6 +10,7 @@ from casecast.log import names
 from casecast.log.names import key_of
 from casecast.log.roles.content import mostly, sample
 from casecast.log.table import Table, texts_of
+from casecast.log.values.texts import MISSING_VALUE
 from casecast.log.values.time_formats import ISO
 from casecast.log.values.time_guess import days_of
 from casecast.log.values.times import MIDNIGHT, MISSING_TIME, join_time, parse_time
@@ -41,7 +42,7 @@ def clocks_of(table: Table, dates: Sequence[str], free: Sequence[str]) -> dict[s
     for name in free:
         stem, has_word = names.CLOCK_WORDS.subn("", key_of(name))
         if has_word and stems.get(stem, name) != name:
-            texts = sample(table, name)
+            texts = _values(table, name)
             if are_clocks(texts) or mostly(texts, _ANY_CLOCK):
                 clocks[stems[stem]] = name
     loose = _loose_clocks(table, [name for name in free if name not in clocks.values()])
@@ -54,7 +55,11 @@ def clocks_of(table: Table, dates: Sequence[str], free: Sequence[str]) -> dict[s
 
 def _loose_clocks(table: Table, free: Sequence[str]) -> list[str]:
     timed = (name for name in free if not names.DURATION_WORDS.search(key_of(name)))
-    return [name for name in timed if are_clocks(sample(table, name))]
+    return [name for name in timed if are_clocks(_values(table, name))]
+
+
+def _values(table: Table, name: str) -> list[str]:
+    return [text for text in sample(table, name) if text not in MISSING_VALUE]
 
 
 def whole_time_of(table: Table, date: str, free: Sequence[str]) -> str | None:

@@ -11,17 +11,19 @@ from charset_normalizer import from_bytes
 
 from casecast.errors import InputError
 from casecast.log import limits
+from casecast.log.sources.damage import check_last_line, check_swallowed
 from casecast.log.sources.header import ROWS_SEARCHED, Header, find_header, no_header, title_notes
 from casecast.log.table import Origin, Table, make_table
 from casecast.log.values.texts import SPACES
-from casecast.log.wording import quoted
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SEPARATORS = ",;\t|"
 _BATCH = 20_000
 _SAMPLE = 8192
+_PIECE = 1 << 20  # copying the whole text would cost more than searching it
 # Only the separator is open, so the sample has nothing that could pass for a quote or an escape.
 _QUOTING = re.compile(r'"[^"]*"|[^\w\s,;|.:/-]')
+_LONG_CELL = re.compile(f"[^{_SEPARATORS}\n]{{100,}}")  # the sniffer is slow on these
 
 
 def decode(data: bytes) -> tuple[str, str]:
@@ -36,27 +38,24 @@ def decode(data: bytes) -> tuple[str, str]:
 
 def read_delimited(data: bytes, name: str) -> Table:
     text, encoding = decode(data)
-    if "\r" in text:
+    size = len(data)
+    if "\r" in text or encoding != "utf_8":
         text = text.replace("\r\n", "\n").replace("\r", "\n")
+        data = text.encode()
     opening = text[: 8 * limits.FIELD_BYTES]
     separator = _separator(opening)
     header, names, lines = _header(opening, separator)
-    above = sum(map(len, islice(_lines(opening), lines)))
-    # A plain header in place of the real one tells Polars the width, whatever the rows hold.
-    plain = separator.join(f"c{position}" for position in range(len(names)))
-    text = text.replace(text[:above], plain + "\n", 1)
     line_ends = text.count("\n")
-    limits.check_shape(line_ends, len(names), len(data))
-    _check_last_line(text, separator, len(names))
+    limits.check_shape(line_ends, len(names), size)
+    check_last_line(text, separator, len(names))
     regular, padded = _survey(text, separator)
-    data = text.encode()
     del text
-    columns = _split_regular(data, separator) if regular else None
-    if columns is None:
-        body = data[len(plain) + 1 :].decode()
-        columns, padded = _split_irregular(body, separator, len(names), lines), True
-    if columns and len(columns[0]) < line_ends - 1:
-        _check_swallowed(columns, separator, header.position + 2)
+    columns = _split_regular(data, separator, lines.start) if regular else []
+    if len(columns) != len(names):
+        body = data.decode().split("\n", lines.stop)[lines.stop :]
+        columns, padded = _split_irregular("".join(body), separator, len(names), lines.stop), True
+    if len(columns[0]) < line_ends - lines.stop + (not data.endswith(b"\n")):
+        check_swallowed(columns, separator, header.position + 2)
     notes = title_notes(header, name)
     if encoding == "cp1252":
         notes.append(f"Read {name} as Windows-1252.")
@@ -70,20 +69,20 @@ def _separator(opening: str) -> str:
     from clevercsv import Sniffer  # slow to import, and only CSV needs it
 
     sample = "".join(islice(_lines(_QUOTING.sub("x", opening)), ROWS_SEARCHED))
-    dialect = Sniffer().sniff(sample[:_SAMPLE], list(_SEPARATORS))
+    dialect = Sniffer().sniff(_LONG_CELL.sub("x", sample[:_SAMPLE]), list(_SEPARATORS))
     return (dialect and dialect.delimiter) or ","
 
 
-def _header(opening: str, separator: str) -> tuple[Header, list[str], int]:
-    """The header, its names and its last line."""
+def _header(opening: str, separator: str) -> tuple[Header, list[str], range]:
+    """The header, its names and its lines."""
     reader = csv.reader(_lines(opening), delimiter=separator, skipinitialspace=True)
-    rows, ends = [], []
+    rows, ends = [], [0]
     with suppress(csv.Error):  # a field past the limit: the rows before it must do
         for row in islice(reader, ROWS_SEARCHED):
             rows.append(row)
             ends.append(reader.line_num)
     if header := find_header(rows):
-        return header, rows[header.position], ends[header.position]
+        return header, rows[header.position], range(*ends[header.position :][:2])
     too_long = any(len(line) > limits.FIELD_BYTES for line in _lines(opening))
     raise limits.long_field("near its start") if too_long else no_header()
 
@@ -102,21 +101,28 @@ def _survey(text: str, separator: str) -> tuple[bool, bool]:
 
     One search of the file is much faster than one of each cell.
     """
-    whole = pl.Series([text]).str
     if '"' in text:
         field = f'(?:"(?:[^"]|"")*"|[^"{separator}\n]*)'
-        return whole.contains(f"^{field}(?:[{separator}\n]{field})*$").item(), True
+        return _has(text, f"^{field}(?:[{separator}\n]{field})*$"), True
     rare = any(space in text for space in SPACES if space not in separator + " \n")
-    spaced = whole.contains(f"[{separator}\n] | [{separator}\n]").item()
+    pieces = (text[start : start + _PIECE + 1] for start in range(0, len(text), _PIECE))
+    spaced = any(_has(piece, f"[{separator}\n] | [{separator}\n]") for piece in pieces)
     return True, rare or spaced or text.endswith(" ")
 
 
-def _split_regular(data: bytes, separator: str) -> list[pl.Series] | None:
+def _has(text: str, pattern: str) -> bool:
+    return bool(pl.Series([text]).str.contains(pattern).item())
+
+
+def _split_regular(data: bytes, separator: str, title_lines: int) -> list[pl.Series]:
     """Polars is fast, but misreads stray quotes, and cannot say which row is too long."""
+    if data.endswith(separator.encode()):
+        data += b"\n"  # or Polars would overlook a last field too many
     try:
-        return pl.read_csv(data, separator=separator, infer_schema=False).rechunk().get_columns()
+        frame = pl.read_csv(data, separator=separator, skip_lines=title_lines, infer_schema=False)
     except pl.exceptions.PolarsError:
-        return None
+        return []
+    return frame.rechunk().get_columns()
 
 
 def _split_irregular(body: str, separator: str, width: int, lines_before: int) -> list[pl.Series]:
@@ -157,25 +163,3 @@ def _split_irregular(body: str, separator: str, width: int, lines_before: int) -
     if 0 < len(long_rows) < other_rows:
         raise too_long(*long_rows[0])
     return [column.rechunk() for column in columns]
-
-
-def _check_last_line(text: str, separator: str, width: int) -> None:
-    """A download that broke off ends in a short row, whose last value may still be readable."""
-    *before, last = text[-_SAMPLE:].split("\n")[-6:]
-    whole = len(before) == 5 and all(line.count(separator) >= width - 1 for line in before)
-    if whole and 2 <= last.count(separator) < width - 1 and last.count('"') % 2 == 0:
-        raise InputError(f"It is cut short in its last row, {quoted(last)}. Export it again.")
-
-
-def _check_swallowed(columns: list[pl.Series], separator: str, first_number: int) -> None:
-    """Two stray quotes in one column make a single value of all the rows between them."""
-    date = rf"[{separator}\n][0-9]{{1,4}}[-/.][0-9]{{1,2}}[-/.][0-9]"
-    for cells in columns:
-        breaks, gaps = (cells.str.count_matches(it, literal=True) for it in ("\n", separator))
-        are_rows = (breaks > 0) & (gaps == breaks * (len(columns) - 1))
-        for row in are_rows.arg_true():
-            if len(re.findall(date, cells[row])) >= breaks[row]:
-                raise InputError(
-                    f"A quote in row {first_number + row} runs on through the rows below it. "
-                    'Close it, and write "" for a quote inside a field.'
-                )

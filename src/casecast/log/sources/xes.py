@@ -91,6 +91,9 @@ class _Reader:
         in_trace = second == _TRACE
         is_event = (kind == _EVENT) & (level == 2 + in_trace)
         is_trace = (kind == _TRACE) & (level == 2)
+        others = index[(level == 2) & (kind == _OTHER)]
+        if len(others) and names.gather(others).is_in(_OBJECT_CENTRIC).any():
+            raise object_centric()
         self._check(
             names, index, level, is_event, misplaced=(kind != _OTHER) & ~is_event & ~is_trace
         )
@@ -128,8 +131,6 @@ class _Reader:
             raise InputError(f'It is XML, but not XES: it starts with {quoted(root)}, not "log".')
         if level.max() > limits.NESTING:
             raise limits.too_deep(place(level > limits.NESTING))
-        if names.gather(index[level == 2]).is_in(_OBJECT_CENTRIC).any():
-            raise object_centric()
         if misplaced.any():
             raise InputError(
                 f"An event or a trace stands inside another element, {place(misplaced)}. "

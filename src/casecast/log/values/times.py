@@ -21,6 +21,7 @@ _EARLIEST, _LATEST = -25_566 * DAY, 375_000 * DAY
 ZERO_DATES = ("0", "00000000", "0000-00-00", "0000-00-00 00:00:00", "00.00.0000", "00/00/0000")
 MISSING_TIME = MISSING_VALUE | {*ZERO_DATES}
 
+_PIECE = 1 << 16
 _SHAPE = bytes.maketrans(b"123456789", b"0" * 9)
 # A spreadsheet gives a bare date a midnight, and a bare clock a day.
 MIDNIGHT = r",?[ T](?:00?:00(?::00(?:\.0+)?)?|12:00(?::00)?\s?[Aa][Mm])(?:Z| UTC| ?[-+][0-9:]+)?$"
@@ -71,7 +72,13 @@ def parse_time(text: str, format: str) -> tuple[int, int] | None:
 
 
 def parse_times(texts: pl.Series, format: str) -> Clocks:
-    """`parse_time` for a column."""
+    """`parse_time` for a column, in pieces that stay in the processor's cache."""
+    starts = range(0, max(1, len(texts)), _PIECE)
+    pieces = (_parse_piece(texts.slice(start, _PIECE), format) for start in starts)
+    return Clocks(*map(np.concatenate, zip(*pieces, strict=True)))
+
+
+def _parse_piece(texts: pl.Series, format: str) -> Clocks:
     clocks = Clocks.blank(len(texts))
     usable = texts.str.len_bytes() <= LONGEST
     rows, texts = usable.arg_true(), texts.filter(usable)
