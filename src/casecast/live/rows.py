@@ -1,9 +1,9 @@
 """Answers as a dictionary for each moment, without the cost of a frame. NaN becomes None."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
+from functools import cache
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import numpy as np
 
@@ -38,10 +38,16 @@ def alarm_rows(alarms: dict[int, Alarm], reading: Reading) -> list[Record]:
 
 def shown(times: np.ndarray, reading: Reading) -> list[Any]:
     """As `Reading.show_times`, and None for `NEVER` or what else is beyond the calendar."""
-    zone = ZoneInfo(reading.time_zone or "UTC") if reading.has_offsets else None
+    zone = _zone_shown(reading.time_zone, reading.utc_offset)
 
     def show(time: int) -> datetime:
         utc = EPOCH + timedelta(microseconds=time)
         return utc.astimezone(zone) if zone else utc.replace(tzinfo=None)
 
     return [show(time) if EARLIEST < time < LATEST else None for time in times.tolist()]
+
+
+@cache
+def _zone_shown(time_zone: str | None, utc_offset: int | None) -> tzinfo | None:
+    reading = Reading((), (), (), time_zone=time_zone, utc_offset=utc_offset)
+    return reading.show_times(np.zeros(1, np.int64))[0].tzinfo
