@@ -165,3 +165,10 @@ def test_files_that_name_the_roles_differently(save):
     second = "case:concept:name,concept:name,time:timestamp\n1,b,2024-01-14\n1,c,2024-01-15"
     log = casecast.read_log([save(first), save(second)])
     assert "".join(log.events[ACTIVITY]) == "abc"
+
+
+def test_a_long_file_keeps_each_time_and_loses_a_late_space(read):
+    times = [datetime(2024, 1, 1) + timedelta(seconds=it) for it in range(70_000)]
+    log = read("case,activity,time\n" + "".join(f"1,a,{it}\n" for it in times) + "1, a,2024-02-01")
+    assert log.times.astype("datetime64[us]").tolist() == [*times, datetime(2024, 2, 1)]
+    assert set(log.events[ACTIVITY]) == {"a"}
