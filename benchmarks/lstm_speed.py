@@ -1,7 +1,7 @@
 """One causal pass over each case, against the same network with a padded sample for each prefix.
 
 The usual way trains until it is as good on the validation cases as the one-pass network, at each
-of two learning rates. Compiling counts on both sides, and measuring on neither.
+of two learning rates. Seconds are CPU time. Compiling counts on both sides.
 """
 
 import time
@@ -47,7 +47,7 @@ def loss(weights, fixed, codes, numbers, real, clock, truth):
 
 def usual_way(sequences, questions, training, lstm, rate):
     """Yields the network, averaged as the product's is, and the seconds so far."""
-    random, began = np.random.default_rng(0), time.perf_counter()
+    random, began = np.random.default_rng(0), time.process_time()
     fixed = {name: safetensors.numpy.load(lstm.tensors)[name] for name in FIXED}
     weights = network.initial_weights(
         Settings(), fixed, sum(sequences.levels), {"outcome": 1}, random
@@ -78,9 +78,9 @@ def usual_way(sequences, questions, training, lstm, rate):
         weights, averaged, moments = step(weights, averaged, moments, done, *batch, truth)
         if done % 200 == 0:
             tensors = safetensors.numpy.save(jax.device_get(averaged) | fixed)
-            seconds += time.perf_counter() - began
+            seconds += time.process_time() - began
             yield replace(lstm, tensors=tensors), seconds, done * BATCH / len(training)
-            began = time.perf_counter()
+            began = time.process_time()
 
 
 @one_thread_a_product()
@@ -97,10 +97,10 @@ def rows():
         truth = questions.targets["outcome"][examples.asked]
         return auc(truth[measured], answers["outcome"][measured])
 
-    began = time.perf_counter()
+    began = time.process_time()
     settings = Settings(last_passes=0)
     lstm, answers = fit_lstm(sequences, questions, examples.validation, settings=settings)
-    ours, goal = time.perf_counter() - began, validated(answers)
+    ours, goal = time.process_time() - began, validated(answers)
     yield "One pass", goal, round(ours, 1), "", 1.0
     for rate in RATES:
         best = 0.0

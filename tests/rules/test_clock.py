@@ -76,14 +76,14 @@ def test_the_clock_equals_counting_minutes(first, hours, is_open):
         assert judged.final.tolist() == [used[mark] > 1200 for mark in marks]
         assert judged.decided_at[0] == (NEVER if passes is None else micros[passes])
         assert judged.outcome[0] == (UNDECIDED if passes is None else SATISFIED)
-        share = rule.share_used(judged.state, np.array([micros[now]]))
+        share = rule.pending(judged.state, np.array([micros[now]])).share_used
         assert share[0] == pytest.approx(used[now] / 1200)
 
 
 def test_an_opening_time_that_the_clocks_skip_is_the_moment_of_the_jump():
     log = in_berlin(log_of("ab", hours=[89 * 24, 91 * 24]))  # Around Sunday 31 March
     rule = compile_rule("duration > 4h working", log, working_hours="Sun 02:30-05:00")
-    assert rule.share_used(judge(rule, log).state, log.times[1:]) == 2 / 4
+    assert rule.pending(judge(rule, log).state, log.times[1:]).share_used == 2 / 4
 
 
 def test_without_a_zone_the_hours_are_those_of_the_logs_own_offsets():
@@ -92,7 +92,7 @@ def test_without_a_zone_the_hours_are_those_of_the_logs_own_offsets():
     log = replace(log, events=log.events.with_columns(pl.Series(UTC_OFFSET, [3600, 7200])))
     rule = compile_rule("duration >= 1d working", log)
     state = judge(rule, log).state
-    assert rule.time_left(state, log.times[1:]) == 6 / 8
+    assert rule.pending(state, log.times[1:]).days_left == 6 / 8
     assert rule.deadline(state) == at(7 * 24 + 14)
 
 
@@ -123,8 +123,8 @@ def test_a_deadline_decides_without_an_event(sign, on_the_dot, after):
     assert rule.verdict(judged.state, at(48)) == on_the_dot
     assert judged.outcome == after
     assert judged.decided_at == rule.deadline(judged.state) == at(48)
-    assert rule.time_left(judged.state, at(12)) == 1.5
-    assert np.isnan(rule.time_left(judged.state, at(49)))
+    assert rule.pending(judged.state, at(12)).days_left == 1.5
+    assert np.isnan(rule.pending(judged.state, at(49)).days_left)
     assert judge(rule, log).decided_at == NEVER
 
 

@@ -76,13 +76,6 @@ class Rule:
         """When the next deadline after `now` (or the last event) passes if no event comes."""
         return self.pending(state, now).time
 
-    def time_left(self, state: Arrays, now: np.ndarray) -> np.ndarray:
-        """Days to the next deadline: working days if it is in working time."""
-        return self.pending(state, now).days_left
-
-    def share_used(self, state: Arrays, now: np.ndarray) -> np.ndarray:
-        return self.pending(state, now).share_used
-
     def progress(self, state: Arrays, now: np.ndarray) -> np.ndarray:
         values = [state["state"]] if self._shows_state else []
         for key, gauge in self._shown_gauges.items():
