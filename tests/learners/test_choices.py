@@ -68,6 +68,13 @@ def test_a_search_repeats_holds_out_whole_cases_and_keeps_to_its_time():
     assert tune("gbm", STUMPS, rows, Search("tpe", 10**6), 0, Deadline.after(0)) is STUMPS
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_search_copes_with_very_few_rows():
+    rows = rows_of(np.random.default_rng(0).normal(size=(24, 3)), np.arange(24) < 5)
+    losses = [loss for loss, _ in trials("forest", STUMPS, rows, Search("tpe"), 0, Deadline())]
+    assert min(losses) < max(losses) == np.inf
+
+
 @pytest.mark.parametrize("how", ["weights", "undersample", "oversample"])
 def test_balancing_stays_inside_folds_and_the_stack_stays_calibrated(how):
     rows, learner = rare(), Watched()

@@ -56,7 +56,8 @@ def trials(
         out_of_fold, _ = fit_folds(candidate, rows, folds, seed, deadline, share=lambda left: 1)
         if deadline.left < 0:  # cut short, so its loss says nothing
             return
-        loss = _calibrated_loss(out_of_fold, rows)
+        # Of very few rows, a tree's sample may be empty and its answer no number.
+        loss = _calibrated_loss(out_of_fold, rows) if np.isfinite(out_of_fold).all() else np.inf
         if trial:
             study.tell(trial, loss)
         yield loss, candidate
