@@ -2,6 +2,7 @@
 
 from datetime import date, datetime, timedelta
 
+import openpyxl
 import pytest
 
 import casecast
@@ -172,3 +173,14 @@ def test_a_long_file_keeps_each_time_and_loses_a_late_space(read):
     log = read("case,activity,time\n" + "".join(f"1,a,{it}\n" for it in times) + "1, a,2024-02-01")
     assert log.times.astype("datetime64[us]").tolist() == [*times, datetime(2024, 2, 1)]
     assert set(log.events[ACTIVITY]) == {"a"}
+
+
+def test_error_cells_of_a_sheet_are_counted(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["case", "activity", "time", "amount"])
+    for hour, amount in enumerate([5, "#DIV/0!", "#N/A"], 10):
+        book.active.append(["a", "x", f"2024-01-01 {hour}:00", amount])
+    book.save(tmp_path / "log.xlsx")
+    log = casecast.read_log(tmp_path / "log.xlsx")
+    assert log.events["amount"].to_list() == [5, None, None]
+    assert any("2 cells like #N/A" in note for note in log.notes)

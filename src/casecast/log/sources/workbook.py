@@ -14,10 +14,11 @@ from casecast.log.names import roles_named
 from casecast.log.sources.header import ROWS_SEARCHED, Row, find_header, no_header, title_notes
 from casecast.log.sources.unpacking import Unpacking, open_archive
 from casecast.log.table import Origin, Table, make_table, stack
-from casecast.log.wording import listed
+from casecast.log.wording import counted, listed
 
 _ROW = re.compile(rb"""\sr=["'][A-Za-z]{0,9}(\d{1,12})["']""")
 _COLUMN = re.compile(rb"""\sr=["']([A-Za-z]{1,9})\d{1,12}["']""")
+_ERROR = re.compile(rb""" t=["']e["']""")
 _SHARED_TEXT = re.compile(rb"""t=["']s["'][^<>]{0,99}>\s{0,99}<(?:\w+:)?v>(\d{1,12})""")
 
 
@@ -27,7 +28,7 @@ def is_workbook(data: bytes) -> bool:
 
 def read_workbook(data: bytes, name: str, unpacking: Unpacking) -> Table:
     """The sheet that looks most like a log, with any that continue it under the same header."""
-    _check_size(data, unpacking)
+    errors = _survey(data, unpacking)
     try:
         book = fastexcel.read_excel(data)
         sheets = {
@@ -55,6 +56,8 @@ def read_workbook(data: bytes, name: str, unpacking: Unpacking) -> Table:
         notes = title_notes(headers[title], origin.name)
         tables.append(make_table(origin, names[title], cells, first_number=start + 1, notes=notes))
     table = stack(tables)
+    if errors:
+        table = table.noting(f"Read as missing: {counted(errors, 'cell')} like #N/A in {name}.")
     if others := [title for title, it in sheets.items() if title not in chosen and it.height]:
         return table.noting(f"Read the sheet {listed(chosen)} of {name}, not {listed(others)}.")
     return table
@@ -66,22 +69,27 @@ def _continues(header: Row, first: Row) -> bool:
     return ours == theirs or (roles_named(ours & theirs) == 3 and (ours < theirs or theirs < ours))
 
 
-def _check_size(data: bytes, unpacking: Unpacking) -> None:
-    """A sheet is loaded as a full rectangle, with a copy of a shared text in each of its cells."""
+def _survey(data: bytes, unpacking: Unpacking) -> int:
+    """Check the limits, and count the cells that hold an error, which fastexcel leaves blank.
+
+    A sheet is loaded as a full rectangle, with a copy of a shared text in each of its cells.
+    """
     archive = open_archive(data)
     size = sum(member.file_size for member in archive.infolist())
-    cells, lengths, uses = 0, [], Counter[bytes]()
+    cells, errors, lengths, uses = 0, 0, [], Counter[bytes]()
     for member in archive.infolist():
         xml = unpacking.watch(archive.open(member)).read()
         if member.filename.lower().endswith("sharedstrings.xml"):
             lengths += [len(text) for text in re.split(rb"</(?:\w+:)?si>", xml)]
         uses.update(found[1] for found in _SHARED_TEXT.finditer(xml))
+        errors += len(_ERROR.findall(xml))
         rows = max((int(found[1]) for found in _ROW.finditer(xml)), default=0)
         width = max(map(_column_number, {found[1] for found in _COLUMN.finditer(xml)}), default=1)
         cells += rows * width
         limits.check_shape(cells // width, width, size)
     shared = ((int(index), count) for index, count in uses.items())
     limits.check_text(sum(lengths[it] * count for it, count in shared if it < len(lengths)), size)
+    return errors
 
 
 def _column_number(letters: bytes) -> int:
