@@ -10,7 +10,7 @@ from casecast.benchmark import stacking
 from casecast.benchmark.comparison import Comparison
 from casecast.benchmark.protocols import PROTOCOLS
 from casecast.files import replacing
-from casecast.report.page import _templates
+from casecast.report.page import page_templates
 
 NAMES = stacking.METRICS | {
     "weighted_auc": "weighted AUC",
@@ -25,7 +25,7 @@ NAMES = stacking.METRICS | {
 def write_page(
     path: Path, comparisons: Mapping[str, Comparison], not_run: Mapping[str, Mapping[str, str]]
 ) -> None:
-    templates = _templates()
+    templates = page_templates()
     assert templates.loader is not None
     templates.loader = ChoiceLoader([PackageLoader("casecast.benchmark"), templates.loader])
     templates.globals |= {"stacking": stacking, "PROTOCOLS": PROTOCOLS, "axis": Axis}

@@ -21,7 +21,7 @@ from casecast.cli.terminal import note, print_json, progress_bars
 if TYPE_CHECKING:
     from casecast.log.event_log import EventLog
 
-SECONDS_TO_FINISH = 0.5  # for saving, printing and leaving
+SECONDS_TO_FINISH = 1.0  # for starting, saving, printing and leaving
 # What a time limit keeps back for the report, which scores and explains each open case.
 REPORT_SECONDS, REPORT_CASES_A_SECOND, REPORT_EVENTS_A_SECOND = 1.0, 4000, 60_000
 

@@ -93,7 +93,7 @@ def train(
         else:
             notes.append("There are too few cases to hold any out, so the quality is unknown.")
         fitting = partial(progress, "Fitting on all cases")
-        predictor = fit_predictor(cohort, plan, deadline.share(0.85), fitting)
+        predictor = fit_predictor(cohort, plan, deadline.share(0.78), fitting)
         assessment = measuring.result() if measuring else None
     if not predictor.time:
         notes.append("Too few cases are closed to learn the remaining time or the cost from.")

@@ -49,7 +49,7 @@ def write_report(
     log = log.until(now)
     from_training = assessment is None
     assessment = assessment or model.assessment
-    page = _templates().get_template("report.html")
+    page = page_templates().get_template("report.html")
     text = page.render(
         model=model,
         log=log,
@@ -66,7 +66,7 @@ def write_report(
         draft.write_text(text, encoding="utf-8")
 
 
-def _templates() -> Environment:
+def page_templates() -> Environment:
     templates = Environment(
         loader=PackageLoader("casecast.report"),
         autoescape=True,
