@@ -1,7 +1,7 @@
 """The one error that users are meant to see."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 
 class InputError(ValueError):
@@ -16,3 +16,10 @@ def near_matches(name: str, known: Iterable[str]) -> str:
         return "Did you mean " + " or ".join(f'"{by_folded[match]}"' for match in close) + "?"
     shown = ", ".join(f'"{candidate}"' for candidate in list(by_folded.values())[:12])
     return f"Known: {shown}{', ...' if len(by_folded) > 12 else ''}." if shown else ""
+
+
+def one_of(known: Collection[str], what: str, name: str) -> str:
+    """The name, if it is known."""
+    if name not in known:
+        raise InputError(f'There is no {what} "{name}". {near_matches(name, known)}')
+    return name

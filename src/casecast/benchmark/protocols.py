@@ -12,7 +12,7 @@ from casecast.cohort.audit import Finding, audit
 from casecast.cohort.cohort import Cohort
 from casecast.cohort.split import require_enough, split_by_time
 from casecast.cohort.study import prepare_study
-from casecast.errors import InputError, near_matches
+from casecast.errors import InputError, near_matches, one_of
 from casecast.log.event_log import EventLog
 from casecast.model.assess import outcome_rows
 from casecast.rules.judge import judge
@@ -151,9 +151,7 @@ PROTOCOLS = {
 
 
 def find_protocol(name: str) -> Protocol:
-    if name not in PROTOCOLS:
-        raise InputError(f'There is no protocol "{name}". {near_matches(name, PROTOCOLS)}')
-    return PROTOCOLS[name]
+    return PROTOCOLS[one_of(PROTOCOLS, "protocol", name)]
 
 
 def _positions(log: EventLog) -> np.ndarray:

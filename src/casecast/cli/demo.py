@@ -28,15 +28,16 @@ def demo(
     log_file, model_file, list_file, report = files
     with progress_bars() as progress:
         progress("Simulating", 0)
+        from casecast.log.read import read_log
         from casecast.log.simulate import DEMO_OUTCOME, simulate
         from casecast.model.train import train
         from casecast.report.page import write_report
         from casecast.report.table_file import write_table
 
         write_table(simulate(), log_file)
-        model = train(log_file, DEMO_OUTCOME, cost="cost", progress=progress)
+        log = read_log(log_file)
+        model = train(log, DEMO_OUTCOME, cost="cost", progress=progress)
     model.save(model_file)
-    log = model.read(log_file)
     table = model.predict(log)
     write_table(table, list_file)
     write_report(report, model, log, predictions=table)

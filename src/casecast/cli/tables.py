@@ -8,8 +8,9 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from casecast.cli.terminal import WIDTH_OF_A_FILE, print_table, say
+from casecast.log.wording import counted
 from casecast.report import wording
-from casecast.report.wording import amount, count, percent
+from casecast.report.wording import amount, percent
 
 if TYPE_CHECKING:
     import polars as pl
@@ -115,7 +116,7 @@ def _reasons(row: dict[str, Any], width: int) -> str:
 
 def _print_quality(quality: "OutcomeQuality") -> None:
     text = (
-        f"On {quality.prefixes:,} undecided prefixes of {count(quality.cases, 'case')}, "
+        f"On {quality.prefixes:,} undecided prefixes of {counted(quality.cases, 'case')}, "
         f"{quality.true_cases:,} of which came true."
     )
     if quality.auc is not None and quality.auc_interval:
@@ -140,7 +141,7 @@ def _print_backtest(backtest: "Backtest") -> None:
         for it in backtest.rankings
     ]
     _print_figures(
-        f"Backtest over {count(backtest.mornings, 'morning')}",
+        f"Backtest over {counted(backtest.mornings, 'morning')}",
         "ranked by",
         [it.name for it in backtest.rankings],
         (f"true of {top}", "95% range", "caught", "days' warning"),

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from casecast.errors import InputError, near_matches
+from casecast.errors import InputError, one_of
 from casecast.features import timing
 from casecast.features.encoder import ACTIVITY_FIELD, Encoder
 from casecast.features.fields import Fields
@@ -100,10 +100,8 @@ def make_encoder(
     fields: Fields, encoding: str, size: int | None = None, *, with_clock: bool = True
 ) -> Encoder:
     """The encoder of a named encoding. `size` is the number of events of a window or index."""
-    if encoding not in ENCODINGS:
-        raise InputError(f'There is no encoding "{encoding}". {near_matches(encoding, ENCODINGS)}')
+    build, usual_size = ENCODINGS[one_of(ENCODINGS, "encoding", encoding)]
     if size is not None and not 1 <= size <= 200:
         raise InputError(f"An encoding spans 1 to 200 events, not {size}.")
-    build, usual_size = ENCODINGS[encoding]
     features = build(_Layout(fields), size or usual_size)
     return Encoder(fields, tuple(feature for feature in features if feature.cells), with_clock)

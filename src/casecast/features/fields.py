@@ -74,6 +74,10 @@ class Fields:
         words = (_by_text(log.events.get_column(text), _hash_words) for text in self.texts)
         return np.ascontiguousarray(np.concatenate([plain, *words], axis=1))
 
+    def activities(self, log: EventLog) -> np.ndarray:
+        """Each event's activity code alone."""
+        return self._as_number(self.plain[0], log).astype(np.intp)
+
     def _as_number(self, field: Field, log: EventLog) -> np.ndarray:
         # By columns and not by a query, whose planning would outweigh a live event's scoring.
         if field.kind != "activity":

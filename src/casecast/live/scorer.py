@@ -51,7 +51,7 @@ class Scorer:
         readings, state = self._walk(log, state, event_moments(log))
         forecast = self.predictor.forecast(readings)
         if self.smooths:
-            self._smooth(log, forecast["outcome/final"], state["smoothed"])
+            self.predictor.smooth_events(log, forecast["outcome/final"], state["smoothed"])
         closed = forecast["closes"] & (not self.model.closing.only_at_export)
         return self._scores(forecast, closed, forecast["lapsed"]), state
 
@@ -91,15 +91,6 @@ class Scorer:
 
     def _scores(self, forecast: Arrays, closed: np.ndarray | bool, lapsed: np.ndarray) -> Scores:
         return Scores(answers(forecast, self.predictor, closed), forecast["closes"], lapsed)
-
-    def _smooth(self, log: EventLog, probability: np.ndarray, smoothed: np.ndarray) -> None:
-        cases, rows = np.arange(log.case_count), log.first_rows
-        while len(rows):
-            smoothed[cases, 0] = smoothed[cases, 1]
-            probability[rows] = self.predictor.smooth(smoothed[cases, 0], probability[rows])
-            smoothed[cases, 1] = probability[rows]
-            goes_on = rows + 1 < log.offsets[cases + 1]
-            cases, rows = cases[goes_on], rows[goes_on] + 1
 
     def _lapses(self, state: Arrays, now: np.ndarray) -> np.ndarray | bool:
         """Whether the rule has come true in the wait from a case's last event until `now`."""

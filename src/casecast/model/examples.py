@@ -28,7 +28,6 @@ class Examples:
     questions: Questions  # every moment, for the LSTM
     samples: dict[str, Sample]  # some of them, for each target's trees
     asked: np.ndarray  # the moments of the validation cases
-    activity: np.ndarray  # the code of each event
 
     def places_in_validation(self, sample: Sample) -> np.ndarray:
         """Where a sample's held-out rows stand among the LSTM's answers."""
@@ -83,10 +82,7 @@ def make_examples(
     targets: Arrays = {name: truth.targets[name] for name in samples}
     weights = {name: weights[name] for name in samples}
     questions = Questions(moments.row, facts["clock"], targets, weights)
-    activity = facts["last"][np.searchsorted(moments.row, np.arange(len(log)))]
-    return Examples(
-        classes, validation, questions, samples, np.flatnonzero(validation[case]), activity
-    )
+    return Examples(classes, validation, questions, samples, np.flatnonzero(validation[case]))
 
 
 def make_sequences(cohort: Cohort, tracker: Tracker) -> Sequences:

@@ -102,7 +102,7 @@ class Familiarity:
         blank = {name: log.events[name].is_null().arg_true().to_numpy() for name in names}
         if not any(map(len, blank.values())):
             return {}
-        activity = fields.encode(log)[:, 0]
+        activity = fields.activities(log)
         return {
             name: rows[np.isin(activity[rows], self.always_filled[name])]
             for name, rows in blank.items()
@@ -135,7 +135,7 @@ def fit_familiarity(
         float(np.quantile(own, 0.9)) if len(own := waits[activities == code]) else 1e30
         for code in range(fields.activity_codes)
     )
-    activity = fields.encode(log)[:, 0].astype(np.intp)
+    activity = fields.activities(log)
     common = np.flatnonzero(np.bincount(activity) >= FEWEST_CASES)
     always_filled = {
         name: tuple(np.setdiff1d(common, activity[log.events[name].is_null().to_numpy()]).tolist())

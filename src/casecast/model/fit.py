@@ -90,7 +90,7 @@ def fit_predictor(
             credits = name == "cost" and plan.cost is not None and plan.cost.credits
             targets[name] = assemble_amount(sample, done[f"{name}/trees"], validated, credits)
     if plan.rule and plan.rule.has_deadline:
-        targets["silences"] = fit_silences(cohort, examples.activity, activities)
+        targets["silences"] = fit_silences(cohort, tracker.encoder.fields)
     tracker = replace(tracker, lstm=lstm)
     return Predictor(tracker, examples.classes, seconds=seconds, alarms=plan.alarms, **targets)
 

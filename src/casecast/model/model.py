@@ -82,7 +82,7 @@ class Model:
         there is instead a row for each event, as it would have been answered then.
         """
         whole = self.read(log)
-        log, now = _as_of(whole, as_of)
+        log, now = log_as_of(whole, as_of)
         if every_event:
             forecast = self.predictor.forecast_log(log, event_moments(log))
             closed = forecast["closes"] & (not self.closing.only_at_export)
@@ -109,7 +109,7 @@ class Model:
         if not self.predictor.outcome:
             raise InputError("Reasons explain an outcome, and this model was trained without one.")
         whole = self.read(log)
-        log, now = _as_of(whole, as_of)
+        log, now = log_as_of(whole, as_of)
         return explain(self.predictor, self._open_cases(log, now, whole), now)
 
     def drift(self, log: EventLog | Source) -> str | None:
@@ -191,7 +191,7 @@ class Model:
         return log.cases(~closed)
 
 
-def _as_of(log: EventLog, as_of: str | datetime | None) -> tuple[EventLog, int]:
+def log_as_of(log: EventLog, as_of: str | datetime | None) -> tuple[EventLog, int]:
     """The log as it stood at a time, by default its last, and that time."""
     now = int(log.times.max()) if as_of is None else log.reading.parse_time(as_of)
     if now < log.times.min():

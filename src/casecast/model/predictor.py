@@ -72,15 +72,27 @@ class Predictor:
         """`before` is the smoothed probability at the event before a case's latest, or NaN."""
         return probability + self.alarms.smoothing * np.nan_to_num(before - probability)
 
+    def smooth_events(self, log: EventLog, probability: np.ndarray, smoothed: np.ndarray) -> None:
+        """Smooth each event's probability in place.
+
+        `smoothed` carries each case's last two results, NaN at first, from call to call.
+        """
+        cases, rows = np.arange(log.case_count), log.first_rows
+        while len(rows):
+            smoothed[cases, 0] = smoothed[cases, 1]
+            probability[rows] = self.smooth(smoothed[cases, 0], probability[rows])
+            smoothed[cases, 1] = probability[rows]
+            goes_on = rows + 1 < log.offsets[cases + 1]
+            cases, rows = cases[goes_on], rows[goes_on] + 1
+
     def forecast_log(self, log: EventLog, moments: Moments) -> Arrays:
         """The forecasts, smoothed, at moments that stand in the order of their rows."""
         forecast = self._in_chunks(log, moments)
         if self.alarms.smoothing and self.outcome:
             scores = self.outcome_alone._in_chunks(log, event_moments(log))["outcome/final"]
-            before, rows = np.full(len(log), np.nan), log.first_rows
-            last_rows = log.last_rows[log.case_of_row]
-            while len(rows := rows[rows < last_rows[rows]] + 1):
-                before[rows] = self.smooth(before[rows - 1], scores[rows - 1])
+            self.smooth_events(log, scores, np.full((log.case_count, 2), np.nan))
+            before = np.roll(scores, 1)
+            before[log.first_rows] = np.nan
             forecast["outcome/final"] = self.smooth(before[moments.row], forecast["outcome/final"])
         return forecast
 

@@ -1,9 +1,8 @@
 """The presets: how much work training may be."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from casecast.errors import InputError, near_matches
+from casecast.errors import InputError, one_of
 from casecast.features.encodings import ENCODINGS
 from casecast.learners.balance import BALANCES
 from casecast.learners.bucketing import BUCKETINGS
@@ -44,16 +43,16 @@ def find_preset(
     search: str | None = None,
 ) -> Preset:
     """The named preset with the choices given, on a sample small enough for the time limit."""
-    preset = PRESETS[_one_of(PRESETS, "preset", name)]
+    preset = PRESETS[one_of(PRESETS, "preset", name)]
     stack = replace(
         preset.stack,
-        bucketing=_one_of(BUCKETINGS, "bucketing", bucketing or preset.stack.bucketing),
-        balance=_one_of(BALANCES, "balance", balance or preset.stack.balance),
+        bucketing=one_of(BUCKETINGS, "bucketing", bucketing or preset.stack.bucketing),
+        balance=one_of(BALANCES, "balance", balance or preset.stack.balance),
     )
     if search:
-        sampler = _one_of(SEARCHES, "search", search)
+        sampler = one_of(SEARCHES, "search", search)
         stack = replace(stack, search=None if sampler == "none" else Search(sampler))
-    encoding = _one_of(ENCODINGS, "encoding", encoding or preset.encoding)
+    encoding = one_of(ENCODINGS, "encoding", encoding or preset.encoding)
     preset = replace(preset, stack=stack, encoding=encoding)
     if time_limit is None:
         return preset
@@ -65,9 +64,3 @@ def find_preset(
         most_cells=min(preset.most_cells, cells),
         most_events=min(preset.most_events, max(cells // 10, 20_000)),
     )
-
-
-def _one_of(known: Collection[str], what: str, name: str) -> str:
-    if name not in known:
-        raise InputError(f'There is no {what} "{name}". {near_matches(name, known)}')
-    return name

@@ -14,7 +14,8 @@ from casecast.evaluation.backtest import MODEL
 from casecast.files import replacing
 from casecast.log.event_log import EventLog
 from casecast.log.read import Source
-from casecast.model.model import Model
+from casecast.log.wording import counted
+from casecast.model.model import Model, log_as_of
 from casecast.report import wording
 from casecast.report.open_cases import OpenCases
 from casecast.report.verdict import headline, is_honest, judge_trust
@@ -45,8 +46,7 @@ def write_report(
     cases = OpenCases(
         model, model.predict(log, as_of=as_of) if predictions is None else predictions
     )
-    now = int(log.times.max()) if as_of is None else log.reading.parse_time(as_of)
-    log = log.until(now)
+    log, now = log_as_of(log, as_of)
     from_training = assessment is None
     assessment = assessment or model.assessment
     page = page_templates().get_template("report.html")
@@ -78,7 +78,7 @@ def page_templates() -> Environment:
     templates.filters |= {
         "amount": wording.amount,
         "percent": wording.percent,
-        "counted": wording.count,
+        "counted": counted,
         "days": "{:,.1f}".format,
         "whole": "{:,.0f}".format,
         "place": "{:.2%}".format,  # along an axis of a chart

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from casecast.evaluation.assessment import Assessment, OutcomeQuality
+from casecast.log.wording import counted
 from casecast.report.open_cases import OpenCases
-from casecast.report.wording import amount, count, percent
+from casecast.report.wording import amount, percent
 
 NOT_HONEST = "NOT AN HONEST TEST"
 WEAK_AUC = 0.65
@@ -28,13 +29,13 @@ def headline(cases: OpenCases) -> str:
     if not total:
         return "No case is open."
     if not cases.has("probability"):
-        return f"{count(total, 'case')} {'is' if total == 1 else 'are'} open."
+        return f"{counted(total, 'case')} {'is' if total == 1 else 'are'} open."
     need = "needs" if alarms == 1 else "need"
     if alarms:
-        return f"{alarms:,} of {count(total, 'open case')} {need} attention now."
+        return f"{alarms:,} of {counted(total, 'open case')} {need} attention now."
     if cases.running.is_empty():
         return f"The outcome of every open case is already decided ({total:,})."
-    return f"Of {count(total, 'open case')}, none raises an alarm."
+    return f"Of {counted(total, 'open case')}, none raises an alarm."
 
 
 def judge_trust(assessment: Assessment | None) -> Trust:
@@ -71,7 +72,7 @@ def judge_trust(assessment: Assessment | None) -> Trust:
 
 def _of_ranking(quality: OutcomeQuality) -> str:
     if quality.auc is None:
-        return f"All {count(quality.cases, 'test case')} had the same outcome."
+        return f"All {counted(quality.cases, 'test case')} had the same outcome."
     return (
         "Given a case that came true and one that did not, the model put the right one first "
         f"{percent(quality.auc)} of the time; a coin gets 50%."

@@ -3,6 +3,8 @@
 import re
 from typing import TYPE_CHECKING
 
+from casecast.log.wording import counted
+
 if TYPE_CHECKING:
     from casecast.evaluation.alarms import AlarmQuality
     from casecast.evaluation.assessment import Entry, LengthScore, OutcomeQuality
@@ -33,10 +35,6 @@ def outcome_in_words(rule: str | None) -> str | None:
         unit = f"{'working ' if found[3] else ''}{UNITS[found[2]]}{'' if found[1] == '1' else 's'}"
         return f"take longer than {found[1]} {unit}"
     return None
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def percent(share: float | None) -> str:
@@ -78,13 +76,13 @@ def alarm_sentences(tested: "AlarmQuality", threshold: float | None) -> list[str
         sentences = [f"The model raises no alarms, since it aims for {aim}."]
     else:
         sentences = [f"An alarm is raised from a chance of {threshold:.0%}, chosen for {aim}."]
-    trial = f"On {count(tested.cases, 'test case')} it"
+    trial = f"On {counted(tested.cases, 'test case')} it"
     if tested.threshold != threshold:
         trial = (
             f"For a fair test, a threshold of {tested.threshold:.0%} was chosen on the earlier "
             f"half of the test cases. On the other {tested.cases:,} it"
         )
-    results = f"{trial} raised {count(tested.alarms, 'alarm')}"
+    results = f"{trial} raised {counted(tested.alarms, 'alarm')}"
     if tested.precision is not None:
         results += f", {amount(tested.alarms_a_day)} a day: {percent(tested.precision)} were right"
         if tested.recall is not None:

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from casecast.cohort.cohort import Cohort
+from casecast.features.fields import Fields
 from casecast.log.event_log import DAY
 from casecast.log.walk import Arrays
 from casecast.model.targets.outcome import probability
@@ -47,9 +48,9 @@ class Silences:
         return np.array(self.waits), np.array(self.resumed), np.array(self.ended)
 
 
-def fit_silences(cohort: Cohort, activity: np.ndarray, activities: int) -> Silences:
-    """`activity` has each event's code."""
+def fit_silences(cohort: Cohort, fields: Fields) -> Silences:
     log = cohort.log
+    activity, activities = fields.activities(log), fields.activity_codes
     goes_on = np.diff(log.case_of_row) == 0
     days, after = np.diff(log.times)[goes_on] / DAY, activity[:-1][goes_on]
     resumed = np.bincount(after, minlength=activities)
