@@ -10,14 +10,13 @@ from benchmarks.tasks import TASKS, print_table, resumable
 from casecast.cohort.moments import event_moments
 from casecast.evaluation import metrics
 from casecast.evaluation.assessment import EARLY_AUC, LONGEST_PREFIX_SHOWN
-from casecast.learners.deadline import Deadline
 from casecast.learners.lstm import Settings, fit_lstm
-from casecast.learners.stack import assign_folds, cross_fit
-from casecast.learners.workers import one_thread_a_product
 from casecast.model.assess import outcome_rows
 from casecast.model.examples import make_examples, make_sequences
 from casecast.model.fit import make_tracker
 from casecast.model.targets.outcome import assemble_outcome
+from casecast.workers.jobs import run_jobs
+from casecast.workers.threads import one_thread_a_product
 
 NAMES = (
     "Helpdesk, wait",
@@ -78,11 +77,7 @@ def ablation(name, seed):
         results[variant] = figures(expit(readings["lstm/outcome"]), seconds)
 
     began, sample, recipe = time.process_time(), examples.samples["outcome"], plan.preset.stack
-    folds = assign_folds(sample.rows, recipe.folds, recipe.folds_by_case, seed)
-    fits = {
-        learner: cross_fit(how, sample.rows, folds, seed, Deadline())
-        for learner, how in recipe.learners.items()
-    }
+    fits = recipe.fits(run_jobs(recipe.jobs(sample.rows, seed)))
     trees_seconds = time.process_time() - began
     held_out = validated["outcome"][examples.places_in_validation(sample)]
     outcome = assemble_outcome(sample, fits, held_out, tracker.encoder.fields.activity_codes)

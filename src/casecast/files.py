@@ -9,6 +9,12 @@ from pathlib import Path
 from casecast.errors import InputError
 
 
+def check_report_name(path: str | os.PathLike[str] | None) -> None:
+    """A slip such as `--report *.csv` must not replace a log with a page."""
+    if path is not None and Path(path).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"The report is a web page, but {path} is not named so. End it in .html.")
+
+
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a temporary path beside `path`, which takes its place if the block succeeds."""

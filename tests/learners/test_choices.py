@@ -10,12 +10,13 @@ from sklearn.metrics import roc_auc_score
 import casecast
 from casecast.learners.balance import balance
 from casecast.learners.bucketing import Bucketed
-from casecast.learners.deadline import Deadline
 from casecast.learners.lightgbm_trees import LightGbm
 from casecast.learners.recipes import RECIPES, Recipe
 from casecast.learners.rows import Rows
 from casecast.learners.stack import assign_folds, combine
 from casecast.learners.tuning import Search, trials, tune
+from casecast.workers.deadline import Deadline
+from casecast.workers.jobs import run_jobs
 from tests.live.streams import assert_same, stream_of
 
 STUMPS = LightGbm(20, {"num_leaves": 2, "learning_rate": 0.3})
@@ -50,7 +51,7 @@ class Watched:
 def test_a_search_replaces_a_poor_learner(name, sampler):
     table = np.random.default_rng(0).normal(size=(400, 2))
     rows = rows_of(table.repeat(4, axis=1), table[:, 0] * table[:, 1] > 0)  # too hard for stumps
-    found = tune(name, STUMPS, rows[:300], Search(sampler, 4), 1, Deadline())
+    found = tune({name: STUMPS}, rows[:300], Search(sampler, 4), 1, Deadline())[name]
     scores = found.fit(rows[:300], None, found.rounds, 0, Deadline()).score(rows.table[300:])
     assert roc_auc_score(rows.target[300:], scores) > 0.85
 
@@ -60,18 +61,18 @@ def test_a_search_repeats_holds_out_whole_cases_and_keeps_to_its_time():
     rows = rows_of(rows.table.repeat(3, axis=0), rows.target.repeat(3), rows.group.repeat(3))
     learner = Watched()
     first, again = (
-        list(trials("gbm", learner, rows, Search("tpe", 2), 0, Deadline())) for _ in range(2)
+        list(trials({"gbm": learner}, rows, Search("tpe", 2), 0, Deadline())) for _ in range(2)
     )
     assert len(first) == 3
     assert first == again
     assert all(training.isdisjoint(held_out) for training, held_out in learner.seen)
-    assert tune("gbm", STUMPS, rows, Search("tpe", 10**6), 0, Deadline.after(0)) is STUMPS
+    assert tune({"gbm": STUMPS}, rows, Search("tpe", 10**6), 0, Deadline.after(0))["gbm"] is STUMPS
 
 
 @pytest.mark.filterwarnings("error")
 def test_a_search_copes_with_very_few_rows():
     rows = rows_of(np.random.default_rng(0).normal(size=(24, 3)), np.arange(24) < 5)
-    losses = [loss for loss, _ in trials("forest", STUMPS, rows, Search("tpe"), 0, Deadline())]
+    losses = [loss for *_, loss in trials({"forest": STUMPS}, rows, Search("tpe"), 0, Deadline())]
     assert min(losses) < max(losses) == np.inf
 
 
@@ -84,9 +85,9 @@ def test_balancing_stays_inside_folds_and_the_stack_stays_calibrated(how):
     assert len(even) == sizes[how]
 
     recipe, folds = Recipe({"gbm": learner}, 3, balance=how), assign_folds(rows, 3, True, 0)
-    fit = recipe.fit_member("gbm", rows, folds, (), 0, Deadline())
-    for fold, (training, held_out) in enumerate(learner.seen[:3]):
-        assert held_out == set(rows.group[folds == fold])
+    fit = recipe.fits(run_jobs(recipe.jobs(rows, 0)))["gbm"]
+    for training, held_out in learner.seen[:3]:
+        assert held_out in [set(rows.group[folds == fold]) for fold in range(3)]
         assert training.isdisjoint(held_out)
     assert expit(fit.out_of_fold).mean() > 2 * rows.target.mean()
     stack, _ = combine({"gbm": fit}, rows)

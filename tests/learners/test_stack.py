@@ -6,11 +6,12 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold, cross_val_score
 
 import casecast
-from casecast.learners.deadline import Deadline
 from casecast.learners.metalearner import fit_metalearner
-from casecast.learners.recipes import RECIPES
+from casecast.learners.recipes import RECIPES, Recipe
 from casecast.learners.rows import Rows
-from casecast.learners.stack import assign_folds, cross_fit
+from casecast.learners.stack import assign_folds
+from casecast.workers.deadline import Deadline
+from casecast.workers.jobs import run_jobs
 
 
 def cases_of_near_copies(count=300, signal=2.0):
@@ -34,7 +35,8 @@ def test_only_folds_by_row_reward_recognising_a_case():
     rows, forest = cases_of_near_copies(signal=0), RECIPES["paper"].learners["forest"]
 
     def out_of_fold_auc(by_group):
-        fit = cross_fit(forest, rows, assign_folds(rows, 3, by_group, 0), 0, Deadline())
+        recipe = Recipe({"forest": forest}, 3, folds_by_case=by_group)
+        fit = recipe.fits(run_jobs(recipe.jobs(rows, 0)))["forest"]
         return roc_auc_score(rows.target, fit.out_of_fold)
 
     assert out_of_fold_auc(by_group=True) < 0.6

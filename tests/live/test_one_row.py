@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 from casecast.features.fields import WORD_BUCKETS, Field, Fields
-from casecast.learners.deadline import Deadline
 from casecast.learners.rows import Rows
 from casecast.learners.xgboost_trees import Xgboost
 from casecast.live.rows import shown
 from casecast.log.event_log import HOUR, EventLog
 from casecast.rules.calendar import USUAL_HOURS, Calendar
 from casecast.rules.rule import NEVER, Rule
+from casecast.workers.deadline import Deadline
 from tests.logs import log_of
 
 LOG = log_of(

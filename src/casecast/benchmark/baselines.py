@@ -10,7 +10,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from xgboost import XGBClassifier
 
 from casecast.benchmark.methods import Classifier
-from casecast.learners.workers import cores
+from casecast.workers.threads import cores
 
 MOST_ROWS_A_TREE = 30_000
 

@@ -3,20 +3,24 @@
 import hashlib
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from itertools import product
+from operator import call
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from casecast.benchmark.logs import PUBLISHER, find_log
 from casecast.benchmark.methods import Method
 from casecast.benchmark.protocols import find_protocol
-from casecast.benchmark.runs import Key, measure, read_run, write_run
+from casecast.benchmark.runs import Key, Run, measure, read_run, write_run
 from casecast.benchmark.task import Task, label
 from casecast.errors import InputError
-from casecast.learners.workers import one_thread_a_product
 from casecast.log.read import read_log
+from casecast.workers.cluster import Cluster, connected
+from casecast.workers.jobs import in_order
+from casecast.workers.threads import one_thread_a_product
 
 logger = logging.getLogger(__name__)
 
@@ -30,6 +34,7 @@ def run_missing(
     data: Path,
     output: Path,
     publisher: str | None = PUBLISHER,
+    cluster: Cluster = None,
 ) -> dict[str, str]:
     """Each task is run once before any is repeated. Returns why some tasks could not be run."""
     read = lru_cache(1)(read_log)
@@ -43,7 +48,7 @@ def run_missing(
             return error
         return path, hashlib.sha256(path.read_bytes()).hexdigest()
 
-    def run_task(task: Task, repeat: int) -> None:
+    def missing_of(task: Task, repeat: int) -> Iterator[Callable[[], Run | _Failure]]:
         if isinstance(found := find(task.log), InputError):
             raise found
         path, checksum = found
@@ -54,18 +59,39 @@ def run_missing(
             if key.path(output).exists() and read_run(key.path(output)).fingerprint == fingerprint:
                 continue
             logger.info("%s, repeat %d: %s", task.name, repeat + 1, method.name)
-            labelled = labelled or label(task, read(path, **task.reading))
+            labelled = labelled or label(task, read(path, **task.reading).without_cells())
             trial = trial or find_protocol(protocol).split(labelled, repeat)
             if len(set(trial.truth)) < 2:
                 raise InputError("The test cases do not have both outcomes.")
-            write_run(measure(key, fingerprint, method, trial, labelled.sizes()), output)
+            yield partial(_attempt, key, fingerprint, method, trial, labelled.sizes())
 
-    for repeat, task in product(range(repeats), tasks):
-        try:
-            run_task(task, repeat)
-        except InputError as error:
-            not_run[task.name] = str(error)
+    def missing() -> Iterator[Callable[[], Run | _Failure]]:
+        for repeat, task in product(range(repeats), tasks):
+            try:
+                yield from missing_of(task, repeat)
+            except InputError as error:
+                not_run[task.name] = str(error)
+
+    with connected(cluster) as client:
+        # On one machine a run has all the cores, so that its processor time is its own.
+        for run in map(call, missing()) if client is None else in_order(missing(), client):
+            if isinstance(run, _Failure):
+                not_run[run.task] = run.why
+            else:
+                write_run(run, output)
     return not_run
+
+
+class _Failure(NamedTuple):
+    task: str
+    why: str
+
+
+def _attempt(key: Key, *arguments: Any) -> Run | _Failure:
+    try:
+        return measure(key, *arguments)
+    except InputError as error:
+        return _Failure(key.task, str(error))
 
 
 def _fingerprint(checksum: str, task: Task, method: Method) -> str:

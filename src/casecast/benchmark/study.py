@@ -22,6 +22,7 @@ from casecast.benchmark.task import Task
 from casecast.errors import InputError
 from casecast.files import replacing
 from casecast.report.table_file import write_table
+from casecast.workers.cluster import Cluster
 
 
 @dataclass(frozen=True)
@@ -42,11 +43,13 @@ def run_study(
     protocol: str = "honest",
     repeats: int | None = None,
     publisher: str | None = PUBLISHER,
+    cluster: Cluster = None,
 ) -> Study:
     """Run the methods on the tasks, but for the runs that `output` already holds.
 
     Without tasks, all the protocol's are run; without methods, its usual ones. A log that `data`
-    lacks is fetched from `publisher`, unless that is None.
+    lacks is fetched from `publisher`, unless that is None. With a `cluster`, a Dask scheduler's
+    address or a client, each run is made on one of its workers.
     """
     chosen, data, output = find_protocol(protocol), Path(data), Path(output)
     repeats = chosen.repeats if repeats is None else repeats
@@ -71,7 +74,7 @@ def run_study(
             f"Cannot write {output}: {error.strerror}. Choose another folder."
         ) from error
 
-    failed = run_missing(found, methods, protocol, repeats, data, output, publisher)
+    failed = run_missing(found, methods, protocol, repeats, data, output, publisher, cluster)
     not_run = _note_failures(output / "not_run.json", protocol, found, failed)
     runs = read_runs(output)
     figures, comparisons = figures_of(runs), compare(runs)

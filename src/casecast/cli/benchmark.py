@@ -33,6 +33,7 @@ def benchmark(
     outcome: Annotated[str | None, options.OUTCOME] = None,
     closed: options.Closed = None,
     offline: Annotated[bool, Option("--offline", help="Do not fetch missing logs.")] = False,
+    cluster: options.Cluster = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Compare methods on public logs, and write tidy results and a report."""
@@ -51,6 +52,7 @@ def benchmark(
         protocol=protocol,
         repeats=repeats,
         publisher=None if offline else PUBLISHER,
+        cluster=cluster,
     )
     note(*(f"Not run: {task}. {why}" for task, why in study.not_run.items()))
     if study.comparison is None:

@@ -3,6 +3,7 @@
 from casecast.cli import options
 from casecast.cli.tables import print_assessment, quality_as_json
 from casecast.cli.terminal import note, print_json
+from casecast.files import check_report_name
 
 
 def evaluate(
@@ -15,15 +16,15 @@ def evaluate(
 ) -> None:
     """Measure a saved model on a new log."""
     from casecast.model.model import load
-    from casecast.report.page import check_report_name, write_report
 
     options.check_outputs([report], [model_file, *logs, cases])
-    if report:
-        check_report_name(report)
+    check_report_name(report)
     model = load(model_file)
     log = model.read(logs, cases=cases)
     assessment = model.evaluate(log, closed=closed)
     if report:
+        from casecast.report.page import write_report
+
         write_report(report, model, log, assessment=assessment)
 
     note(*log.notes)

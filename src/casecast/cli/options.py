@@ -24,6 +24,9 @@ CaseTable = Annotated[
     Path | None, Option(metavar="TABLE", help="A table with a row for each case.")
 ]
 Report = Annotated[Path | None, Option(metavar="FILE.html", help="Write a report.")]
+Cluster = Annotated[
+    str | None, Option(metavar="ADDRESS", help="A Dask scheduler, whose workers do the work.")
+]
 Closed = Annotated[
     str | None, Option(metavar="RULE|all", help="Which cases are finished. Inferred if not given.")
 ]
@@ -149,6 +152,8 @@ def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path | None])
     for path in filter(None, outputs):
         if path.resolve() in taken:
             raise InputError(f"{path} is given twice, and would be overwritten. Use another name.")
+        if taken & set(path.resolve().parents):
+            raise InputError(f"{path} would become part of the data set. Write it elsewhere.")
         if path.is_dir():
             raise InputError(f"{path} is a folder. Give a file's name.")
         if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):

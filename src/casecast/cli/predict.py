@@ -1,6 +1,7 @@
 """`casecast predict`"""
 
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +10,7 @@ from typer import Option
 from casecast.cli import options
 from casecast.cli.tables import print_list
 from casecast.cli.terminal import note, print_json
+from casecast.files import check_report_name
 
 
 def predict(
@@ -25,34 +27,47 @@ def predict(
     ] = False,
     cases: options.CaseTable = None,
     report: options.Report = None,
+    cluster: options.Cluster = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Rank the open cases. Into a pipe, the list is CSV."""
+    import polars as pl
+
+    from casecast.log.data_set import find_pieces
     from casecast.model.model import load
-    from casecast.report.page import check_report_name, write_report
-    from casecast.report.table_file import check_suffix, for_csv, with_iso_times, write_table
+    from casecast.report.table_file import check_suffix, with_iso_times, write_chunks, write_csv
 
     options.check_outputs([output, report], [model_file, *logs, cases])
+    check_report_name(report)
     if output:
         check_suffix(output)
-    if report:
-        check_report_name(report)
     model = load(model_file)
-    log = model.read(logs, cases=cases)
-    table = model.predict(log, as_of=as_of, every_event=every_event)
+    log = model.read(logs, cases=cases) if report or not find_pieces(logs) else None
+    chunks: Iterable[pl.DataFrame] = model.predict_in_chunks(
+        logs if log is None else log,
+        as_of=as_of,
+        every_event=every_event,
+        cases=cases if log is None else None,
+        cluster=cluster,
+    )
+    table = None
+    if as_json or not every_event:
+        table = pl.concat(chunks)
+        chunks = [table]
 
-    if output:
-        write_table(table, output)
+    rows = write_chunks(chunks, output) if output else None
     if report:
+        from casecast.report.page import write_report
+
         write_report(report, model, log, as_of=as_of, predictions=None if every_event else table)
-    note(*log.notes)
-    if as_json:
+    note(*(log.notes if log else ()))
+    if table is not None and as_json:
         print_json({"rule": model.outcome, "rows": with_iso_times(table).to_dicts()})
-    elif sys.stdout.isatty() and not every_event:
+    elif table is not None and sys.stdout.isatty():
         print_list(model, table)
     elif not output:
-        sys.stdout.buffer.write(for_csv(table).write_csv().encode())
+        write_csv(chunks, sys.stdout.buffer)
     if output:
-        note(f"Wrote {table.height:,} rows to {output}.")
+        note(f"Wrote {rows:,} rows to {output}.")
     if report:
         note(f"Wrote {report}.")

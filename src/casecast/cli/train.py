@@ -17,6 +17,7 @@ from casecast.cli.options import (
 )
 from casecast.cli.tables import print_assessment, print_columns, print_drivers, quality_as_json
 from casecast.cli.terminal import note, print_json, progress_bars
+from casecast.files import check_report_name
 
 if TYPE_CHECKING:
     from casecast.log.event_log import EventLog
@@ -42,23 +43,22 @@ def train(
     ] = None,
     seed: Annotated[int, Option(metavar="N", help="The same seed repeats a run.")] = 0,
     report: options.Report = None,
+    cluster: options.Cluster = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Learn from a log, and say how good the model is."""
     began = time.monotonic()
     options.check_outputs([output, report], [*logs, reading.cases])
+    check_report_name(report)
     with progress_bars() as progress:
         progress("Reading", 0)
         from casecast.evaluation.alarms import Alarms
         from casecast.model.presets import find_preset
         from casecast.model.train import train as train_model
-        from casecast.report.page import check_report_name, write_report
 
-        if report:
-            check_report_name(report)
         find_preset(preset, time_limit, **given(pipeline))
         policy = Alarms(**given(alarms))
-        log = reading.read(logs)
+        log = reading.read(logs).without_cells()
         if time_limit is not None:
             kept = SECONDS_TO_FINISH + (_seconds_for_report(log, study) if report else 0)
             time_limit = max(time_limit - (time.monotonic() - began) - kept, 0.01)
@@ -69,11 +69,14 @@ def train(
             time_limit=time_limit,
             seed=seed,
             alarms=policy,
+            cluster=cluster,
             progress=progress,
             **given(study, columns, pipeline),
         )
         model.save(output)
         if report:
+            from casecast.report.page import write_report
+
             progress("Writing the report", 0)
             write_report(report, model, log)
 

@@ -7,8 +7,9 @@ from casecast.learners.xgboost_trees import Xgboost
 
 TREES = 100
 LEARN_RATE = 0.05
-MOST_LEAVES = 2048  # H2O limits only the depth, but LightGBM needs a number
-ADAPTIVE_BINS = 255  # H2O's adaptive histograms are binned anew at each node, and so much finer
+# H2O limits only the depth. LightGBM needs a number, and its time grows with the square of it.
+MOST_LEAVES = 1024
+MOST_BINS = 256  # also for H2O's adaptive histograms, which are binned anew at each node
 
 
 class H2o(NamedTuple):
@@ -36,6 +37,7 @@ def port(name: str, h2o: H2o) -> LightGbm | Xgboost:
             "colsample_bylevel": h2o.col_sample_rate,
             "gamma": h2o.min_split_improvement,
             "max_bin": h2o.nbins,
+            "max_cached_hist_node": 1024,  # Deep trees are quicker with a cache that is small.
         }
         return Xgboost(TREES, parameters)
     is_forest = name == "forest"
@@ -50,7 +52,7 @@ def port(name: str, h2o: H2o) -> LightGbm | Xgboost:
         "feature_fraction": h2o.col_sample_rate_tree,
         "feature_fraction_bynode": h2o.col_sample_rate,
         "min_gain_to_split": h2o.min_split_improvement,
-        "max_bin": max(h2o.nbins, ADAPTIVE_BINS if h2o.adaptive else 0) - 1,
+        "max_bin": (MOST_BINS if h2o.adaptive else min(h2o.nbins, MOST_BINS)) - 1,
         "max_cat_to_onehot": 2**15,  # one level a split is what one-hot columns allow
     }
     return LightGbm(TREES, parameters, is_forest=is_forest)

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from casecast.learners.deadline import Deadline
 from casecast.learners.rows import Rows
 from casecast.learners.stack import Learner, Member
+from casecast.workers.deadline import Deadline
 
 BALANCES = ("none", "weights", "undersample", "oversample")
 

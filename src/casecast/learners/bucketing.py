@@ -6,9 +6,9 @@ from typing import cast
 import numpy as np
 
 from casecast.learners.bucketed_trees import BucketedTrees, Router, Trees
-from casecast.learners.deadline import Deadline
 from casecast.learners.rows import Rows
 from casecast.learners.stack import Learner
+from casecast.workers.deadline import Deadline
 
 BUCKETINGS = ("none", "length", "state", "cluster")
 CLUSTERS = 5

@@ -1,7 +1,6 @@
 """The stack as a scikit-learn classifier."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -11,11 +10,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from casecast.errors import InputError, near_matches
-from casecast.learners.deadline import Deadline
 from casecast.learners.recipes import RECIPES
 from casecast.learners.rows import Rows
-from casecast.learners.stack import assign_folds, combine
-from casecast.learners.workers import Job, run_jobs
+from casecast.learners.stack import combine
+from casecast.workers.jobs import run_jobs
 
 
 class StackClassifier(ClassifierMixin, BaseEstimator):
@@ -46,13 +44,9 @@ class StackClassifier(ClassifierMixin, BaseEstimator):
             raise InputError(f"`groups` has {len(group)} values for {len(y)} rows.")
         rows = Rows(table, tuple(self.categorical), target, np.ones(len(y)), group)
 
-        recipe, seed = RECIPES[self.preset], self.random_state or 0
-        folds = assign_folds(rows, recipe.folds, recipe.folds_by_case, seed)
-        jobs = {
-            name: Job(partial(recipe.fit_member, name, rows, folds, (), seed), effort=1)
-            for name in recipe.learners
-        }
-        self.stack_, _ = combine(run_jobs(jobs, Deadline(), lambda share: None), rows)
+        recipe = RECIPES[self.preset]
+        done = run_jobs(recipe.jobs(rows, self.random_state or 0))
+        self.stack_, _ = combine(recipe.fits(done), rows)
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:

@@ -8,9 +8,9 @@ import lightgbm
 import numpy as np
 from scipy.special import logit
 
-from casecast.learners.deadline import Deadline
 from casecast.learners.paths import Paths, find_paths
 from casecast.learners.rows import Rows
+from casecast.workers.deadline import Deadline
 
 SUREST_VOTE = 0.995  # a forest's unanimous vote is not certainty
 
@@ -105,10 +105,12 @@ def _log_odds(votes: Any) -> np.ndarray:
 def _dataset(
     rows: Rows, parameters: dict[str, Any], reference: lightgbm.Dataset | None = None
 ) -> lightgbm.Dataset:
+    firsts = np.flatnonzero(np.append(True, rows.group[1:] != rows.group[:-1]))
     return lightgbm.Dataset(
         rows.table,
         rows.target,
         weight=rows.weight,
+        group=np.diff(firsts, append=len(rows)),  # cases, for `bagging_by_query`
         init_score=rows.start,
         categorical_feature=list(rows.categorical),
         reference=reference,

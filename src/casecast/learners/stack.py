@@ -1,15 +1,19 @@
 """The stacked ensemble: Algorithm 1 of Tama and Comuzzi (2022)."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Protocol
 
 import numpy as np
 
 from casecast.learners.bucketed_trees import BucketedTrees, Trees
-from casecast.learners.deadline import Deadline
 from casecast.learners.metalearner import Metalearner, fit_metalearner
 from casecast.learners.rows import Rows
+from casecast.workers.deadline import Deadline
+from casecast.workers.jobs import Job
+
+FIT_EFFORT = 0.5
 
 Member = Trees | BucketedTrees
 
@@ -63,35 +67,44 @@ def assign_folds(rows: Rows, count: int, by_group: bool, seed: int) -> np.ndarra
     return (np.argsort(order) % count)[unit]
 
 
-def cross_fit(
-    learner: Learner, rows: Rows, folds: np.ndarray, seed: int, deadline: Deadline
-) -> CrossFit:
-    out_of_fold, rounds = fit_folds(
-        learner, rows, folds, seed, deadline, share=lambda left: 1 / (left + 1.5)
-    )
-    member = learner.fit(rows, None, rounds, seed + folds.max() + 1, deadline)
-    return CrossFit(member, out_of_fold)
+def cross_fit_jobs(
+    name: str, learner: Learner, rows: Rows, folds: np.ndarray, seed: int
+) -> dict[str, Job]:
+    """A job for each fold, and under `name` the one that gives the `CrossFit`."""
+    in_folds = {
+        f"{name}/fold {fold}": Job(partial(fit_fold, learner, rows, folds, fold, seed), FIT_EFFORT)
+        for fold in range(folds.max() + 1)
+    }
+    refit = partial(_refit, learner, rows, folds, seed + len(in_folds))
+    return in_folds | {name: Job(refit, 0.9 * FIT_EFFORT, needs=tuple(in_folds))}
 
 
-def fit_folds(
+def fit_fold(
+    learner: Learner, rows: Rows, folds: np.ndarray, fold: int, seed: int, deadline: Deadline
+) -> tuple[np.ndarray, int]:
+    """The scores of a fold's rows from a fit on the others, and the rounds that were best."""
+    held_out = rows[folds == fold]
+    member = learner.fit(rows[folds != fold], held_out, learner.rounds, seed + fold, deadline)
+    return member.score(held_out.table), member.rounds
+
+
+def out_of_fold(folds: np.ndarray, fitted: Sequence[tuple[np.ndarray, int]]) -> np.ndarray:
+    scores = np.empty(len(folds))
+    for fold, (own, _) in enumerate(fitted):
+        scores[folds == fold] = own
+    return scores
+
+
+def _refit(
     learner: Learner,
     rows: Rows,
     folds: np.ndarray,
     seed: int,
     deadline: Deadline,
-    share: Callable[[int], float],
-) -> tuple[np.ndarray, int]:
-    """The out-of-fold scores and the mean rounds. `share` of the time goes by the folds left."""
-    out_of_fold = np.empty(len(rows))
-    rounds = []
-    count = folds.max() + 1
-    for fold in range(count):
-        held_out = rows[folds == fold]
-        own_time = deadline.share(share(count - fold))
-        member = learner.fit(rows[folds != fold], held_out, learner.rounds, seed + fold, own_time)
-        out_of_fold[folds == fold] = member.score(held_out.table)
-        rounds.append(member.rounds)
-    return out_of_fold, round(np.mean(rounds))
+    *fitted: tuple[np.ndarray, int],
+) -> CrossFit:
+    rounds = round(np.mean([best for _, best in fitted]))
+    return CrossFit(learner.fit(rows, None, rounds, seed, deadline), out_of_fold(folds, fitted))
 
 
 def combine(fits: Mapping[str, CrossFit], rows: Rows) -> tuple[Stack, np.ndarray]:

@@ -1,17 +1,20 @@
 """Searching the space of Tama and Comuzzi's Appendix A for a learner's settings."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from casecast.learners.appendix import H2o, port
-from casecast.learners.deadline import Deadline
 from casecast.learners.metalearner import fit_metalearner
 from casecast.learners.rows import Rows
-from casecast.learners.stack import Learner, assign_folds, fit_folds
+from casecast.learners.stack import Learner, assign_folds, fit_fold, out_of_fold
+from casecast.workers.cluster import Cluster
+from casecast.workers.deadline import Deadline
+from casecast.workers.jobs import in_order
 
 if TYPE_CHECKING:
     import optuna
@@ -20,6 +23,7 @@ SEARCHES = ("none", "random", "tpe")
 FOLDS = 3
 MOST_ROWS = 20_000
 RANDOM_AT_FIRST = 5  # trials, before TPE has anything to go by
+AT_A_TIME = 4  # trials of each learner. It is fixed, so that any number of workers finds the same.
 
 
 @dataclass(frozen=True)
@@ -29,38 +33,80 @@ class Search:
 
 
 def tune(
-    name: str, learner: Learner, rows: Rows, search: Search, seed: int, deadline: Deadline
-) -> Learner:
-    """The best of `learner` and the trials that end in time."""
-    tried = trials(name, learner, rows, search, seed, deadline)
-    return min(tried, key=lambda trial: trial[0], default=(0, learner))[1]
+    learners: Mapping[str, Learner],
+    rows: Rows,
+    search: Search,
+    seed: int,
+    deadline: Deadline,
+    cluster: Cluster = None,
+) -> dict[str, Learner]:
+    """For each learner, the best of itself and the trials that end in time."""
+    best = {name: (math.inf, learner) for name, learner in learners.items()}
+    for name, candidate, loss in trials(learners, rows, search, seed, deadline, cluster):
+        if loss < best[name][0]:
+            best[name] = loss, candidate
+    return {name: learner for name, (_, learner) in best.items()}
 
 
 def trials(
-    name: str, learner: Learner, rows: Rows, search: Search, seed: int, deadline: Deadline
-) -> Iterator[tuple[float, Learner]]:
-    """Each candidate with its loss in folds by case. The first is `learner` itself."""
-    import optuna
-
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    learners: Mapping[str, Learner],
+    rows: Rows,
+    search: Search,
+    seed: int,
+    deadline: Deadline,
+    cluster: Cluster = None,
+) -> Iterator[tuple[str, Learner, float]]:
+    """Each candidate with its loss in folds by case. The first are the learners themselves."""
     rows = _some_cases(rows, seed)
     # The stack deals its folds with `seed`. On the same ones, the winner's luck would carry over.
     folds = assign_folds(rows, FOLDS, by_group=True, seed=seed + 1)
-    study = optuna.create_study(
+    studies = {name: _study(search, seed) for name in learners}
+    numbers = range(search.trials + 1)
+    for first in numbers[::AT_A_TIME]:
+        asked = [
+            (name, study.ask() if number else None)
+            for number in numbers[first : first + AT_A_TIME]
+            for name, study in studies.items()
+        ]
+        candidates = [
+            port(name, _suggest(trial, name, len(rows))) if trial else learners[name]
+            for name, trial in asked
+        ]
+        calls = (partial(_loss, it, rows, folds, seed, deadline) for it in candidates)
+        losses = list(in_order(calls, cluster))
+        for (name, trial), candidate, loss in zip(asked, candidates, losses, strict=True):
+            if loss is None:
+                return
+            if trial:
+                studies[name].tell(trial, loss)
+            yield name, candidate, loss
+
+
+def _study(search: Search, seed: int) -> "optuna.Study":
+    import optuna
+
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    return optuna.create_study(
         sampler=optuna.samplers.TPESampler(seed=seed, n_startup_trials=RANDOM_AT_FIRST)
         if search.sampler == "tpe"
         else optuna.samplers.RandomSampler(seed)
     )
-    for trial in (study.ask() if number else None for number in range(search.trials + 1)):
-        candidate = port(name, _suggest(trial, name, len(rows))) if trial else learner
-        out_of_fold, _ = fit_folds(candidate, rows, folds, seed, deadline, share=lambda left: 1)
-        if deadline.left < 0:  # cut short, so its loss says nothing
-            return
-        # Of very few rows, a tree's sample may be empty and its answer no number.
-        loss = _calibrated_loss(out_of_fold, rows) if np.isfinite(out_of_fold).all() else np.inf
-        if trial:
-            study.tell(trial, loss)
-        yield loss, candidate
+
+
+def _loss(
+    learner: Learner, rows: Rows, folds: np.ndarray, seed: int, deadline: Deadline
+) -> float | None:
+    """None for a trial that is cut short, since its loss would say nothing."""
+    fitted = [
+        fit_fold(learner, rows, folds, fold, seed, deadline)
+        for fold in range(folds.max() + 1)
+        if deadline.left > 0
+    ]
+    if deadline.left <= 0:
+        return None
+    scores = out_of_fold(folds, fitted)
+    # Of very few rows, a tree's sample may be empty and its answer no number.
+    return _calibrated_loss(scores, rows) if np.isfinite(scores).all() else math.inf
 
 
 def _suggest(trial: "optuna.Trial", name: str, rows: int) -> H2o:

@@ -8,8 +8,8 @@ import numpy as np
 import treelite
 import xgboost
 
-from casecast.learners.deadline import Deadline
 from casecast.learners.rows import Rows
+from casecast.workers.deadline import Deadline
 
 FEW_ROWS = 32
 

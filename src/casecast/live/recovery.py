@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from concurrent.futures import Future
 
 from casecast.errors import InputError
-from casecast.learners.workers import thread_pool
 from casecast.live.clock import Clock
 from casecast.live.records import from_texts
 from casecast.live.scorer import Scores
@@ -16,6 +15,7 @@ from casecast.log.event_log import CASE, EventLog
 from casecast.log.reading import Reading
 from casecast.log.records import read_records
 from casecast.log.walk import Arrays
+from casecast.workers.threads import thread_pool
 
 EVENTS_AT_A_TIME = 10_000
 LOGS_AT_A_TIME = 3  # that are scored while the next is read

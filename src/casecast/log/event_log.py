@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ import polars as pl
 from casecast.log.reading import Reading
 from casecast.log.table import Table
 from casecast.log.values.times import iso_text
+from casecast.log.walk import cuts_between_cases
 from casecast.log.wording import counted, listed
 
 CASE = "@case"  # String, never null
@@ -99,6 +101,8 @@ class EventLog:
 
     def filter(self, rows: np.ndarray) -> Self:
         """The log of the rows marked true."""
+        if rows.all():
+            return self
         events, written = self.events.filter(rows), None
         if self.written and self.written.events is self.events:
             written = replace(self.written, rows=self.written.rows[rows], events=events)
@@ -107,6 +111,15 @@ class EventLog:
     def cases(self, chosen: np.ndarray) -> Self:
         """The log of the cases marked true."""
         return self.filter(chosen[self.case_of_row])
+
+    def without_cells(self) -> Self:
+        """Less what only reading it again needs, which is a third of its memory."""
+        return replace(self, written=None)
+
+    def in_chunks(self, events: int) -> list[Self]:
+        """Runs of whole cases, of about this many events each."""
+        rows = self.offsets[cuts_between_cases(self.lengths, events)].tolist()
+        return [type(self)(self.events[first:stop], self.reading) for first, stop in pairwise(rows)]
 
     def until(self, time: int) -> Self:
         """The log as it stood at a time: later events are not seen."""

@@ -19,7 +19,7 @@ from casecast.log.values.time_formats import pattern_of
 from casecast.log.values.zones import check_zone
 from casecast.log.wording import quoted
 
-__all__ = ["Source", "read_like", "read_log"]
+__all__ = ["Source", "read_like", "read_log", "read_table"]
 
 Names = str | Sequence[str] | None
 
@@ -44,7 +44,7 @@ def read_log(
         pattern_of(time_format)
     if time_zone:
         check_zone(time_zone)
-    table = _table(source)
+    table = read_table(source)
     given = Reading(
         _columns(table, case),
         _columns(table, activity),
@@ -54,7 +54,7 @@ def read_log(
     roles, notes = find_roles(table, given)
     zone = time_zone or zone_of_column(table.columns[roles.time[0]])
     return assemble(
-        prepare(table, roles, None if cases is None else _table(cases)),
+        prepare(table, roles, None if cases is None else read_table(cases)),
         replace(roles, time_zone=zone),
         trained=False,
         time_format=time_format,
@@ -69,9 +69,9 @@ def read_like(
 
     The result has those of the training log's attributes that the source has, and no others.
     """
-    case_table = None if cases is None else _table(cases)
+    case_table = None if cases is None else read_table(cases)
     if not isinstance(source, EventLog):
-        return read_as_trained(_table(source), reading, cases=case_table)
+        return read_as_trained(read_table(source), reading, cases=case_table)
     if not len(source):
         raise InputError("The log has no events. Give one that has.")
     written = source.written if source.written and source.written.events is source.events else None
@@ -90,7 +90,7 @@ def read_like(
     )
 
 
-def _table(source: Source) -> Table:
+def read_table(source: Source) -> Table:
     table = stack(read_tables(source))
     check_not_empty(table)
     return table

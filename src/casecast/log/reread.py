@@ -31,7 +31,7 @@ def read_as_trained(
     time_format: str | None = None,
 ) -> EventLog:
     """`own` is how the table has been read already, if it has."""
-    roles, notes = _roles(table, trained, own)
+    roles, notes = roles_in(table, trained, own)
     table = prepare(table, roles, cases)
 
     sources = match_names([*trained.roles(), *trained.attributes], table)
@@ -74,7 +74,9 @@ def read_as_trained(
     return EventLog(events, result, log.notes + unseen, written)
 
 
-def _roles(table: Table, trained: Reading, own: Reading | None) -> tuple[Reading, list[str]]:
+def roles_in(
+    table: Table, trained: Reading, own: Reading | None = None
+) -> tuple[Reading, list[str]]:
     """The training log's roles in the table's own names. What it lacks is recognised afresh."""
     names = match_names([*trained.roles(), *trained.attributes], table)
     own_names = match_names(own.roles(), table) if own else {}

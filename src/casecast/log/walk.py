@@ -6,6 +6,8 @@ from typing import Protocol, Self
 
 import numpy as np
 
+FEWEST_CASES_A_CHUNK = 100
+
 Arrays = dict[str, np.ndarray]
 """Named arrays of one length: a row for each case, event or moment."""
 
@@ -39,6 +41,16 @@ class Moments:
 
 def take(arrays: Arrays, rows: np.ndarray | slice) -> Arrays:
     return {name: array[rows] for name, array in arrays.items()}
+
+
+def cuts_between_cases(sizes: np.ndarray, most: int) -> list[int]:
+    """Where to cut the cases into chunks of about `most` in size, from 0 to their number.
+
+    A walk takes a step for each position, so long cases stay together however large that gets.
+    """
+    counted = np.minimum(sizes, max(most // FEWEST_CASES_A_CHUNK, 1))
+    chunk = (counted.cumsum() - counted) // most
+    return [0, *(np.flatnonzero(np.diff(chunk)) + 1).tolist(), len(sizes)]
 
 
 def walk(

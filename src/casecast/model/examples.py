@@ -16,9 +16,9 @@ from casecast.model.targets.sample import Sample
 from casecast.model.tracker import Tracker
 from casecast.model.truth import find_truth, next_activities
 
-FEWEST_ROWS = 2000  # that a sample keeps, however wide its table
 EARLY_EVENTS = 30  # up to here, every prefix counts in full
 SHARE_MADE_OTHER = 0.01
+MOST_FAVOUR = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,11 +58,13 @@ def make_examples(
     # on the events so far, never on the case's length, which would bias the probabilities.
     interest = np.minimum(1, EARLY_EVENTS / facts["events"])
     draw = random.random(len(moments)) / interest
-    most_rows = max(FEWEST_ROWS, preset.most_cells // len(tracker.columns))
-    chosen = {}
+    most_rows = preset.most_rows(len(tracker.columns))
+    chosen, corrections = {}, {}
     for name, weight in weights.items():
         known = np.flatnonzero(weight)
-        chosen[name] = np.sort(known[np.argsort(draw[known])[:most_rows]])
+        favour = _favour(truth.targets[name][known]) if name == "outcome" else np.ones(len(known))
+        kept, correction = _thinned(draw[known], interest[known], favour, most_rows)
+        chosen[name], corrections[name] = known[kept], correction
 
     read = np.unique(np.concatenate(list(chosen.values())))
     table = tracker.run(log, moments[read], tracker.read)["table"]
@@ -73,7 +75,7 @@ def make_examples(
 
     samples = {}
     for name, at in chosen.items():
-        target, weight = truth.targets[name][at], weights[name][at]
+        target, weight = truth.targets[name][at], weights[name][at] * corrections[name]
         rows = Rows(table[np.searchsorted(read, at)], categorical, target, weight, case[at])
         at_event = moments.time[at] == facts["time"][at]
         sample = Sample(rows, at, facts["last"][at], validation[case[at]], at_event)
@@ -83,6 +85,26 @@ def make_examples(
     weights = {name: weights[name] for name in samples}
     questions = Questions(moments.row, facts["clock"], targets, weights)
     return Examples(classes, validation, questions, samples, np.flatnonzero(validation[case]))
+
+
+def _favour(outcome: np.ndarray) -> np.ndarray:
+    """A rare outcome's rows tell the most, so they make up to a third of a sample."""
+    share = np.bincount(outcome, minlength=2) / max(len(outcome), 1)
+    return np.clip((1 - share[outcome]) / (2 * share[outcome]), 1, MOST_FAVOUR)
+
+
+def _thinned(
+    draw: np.ndarray, interest: np.ndarray, favour: np.ndarray, most_rows: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The rows with the lowest draws, and the weights that undo the favour."""
+    if len(draw) <= most_rows:
+        return np.arange(len(draw)), np.ones(len(draw))
+    draw = draw / favour
+    order = np.argpartition(draw, most_rows)
+    kept = np.sort(order[:most_rows])
+    chance = draw[order[most_rows]] * interest[kept]
+    correction = np.minimum(chance, 1) / np.minimum(chance * favour[kept], 1)
+    return kept, correction / correction.mean()
 
 
 def make_sequences(cohort: Cohort, tracker: Tracker) -> Sequences:

@@ -1,6 +1,5 @@
 """Fitting every learner on one cohort."""
 
-import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,10 +13,7 @@ from casecast.evaluation.alarms import Alarms
 from casecast.features.encoder import Encoder
 from casecast.features.encodings import make_encoder
 from casecast.features.fields import fit_fields
-from casecast.learners.deadline import Deadline
 from casecast.learners.lstm import fit_lstm
-from casecast.learners.stack import assign_folds
-from casecast.learners.workers import Job, run_jobs
 from casecast.model.buckets import bucket_columns, with_buckets
 from casecast.model.examples import Examples, make_examples, make_sequences
 from casecast.model.predictor import Predictor
@@ -30,8 +26,12 @@ from casecast.model.targets.silences import fit_silences
 from casecast.model.tracker import Tracker
 from casecast.rules.cost import Cost
 from casecast.rules.rule import Rule
+from casecast.workers.cluster import Cluster
+from casecast.workers.deadline import Deadline
+from casecast.workers.jobs import Job, run_jobs
 
 FEWEST_CASES = 300  # that a sample keeps, however long they are
+SHARE_TO_TUNE = 0.3  # of the time
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,7 @@ def fit_predictor(
     plan: Plan,
     deadline: Deadline = Deadline(),  # noqa: B008 (frozen)
     on_done: Callable[[float], None] = lambda share: None,
+    cluster: Cluster = None,
 ) -> Predictor:
     """Everything fitted, vocabularies included, comes from this cohort alone."""
     on_done(0)
@@ -65,14 +66,14 @@ def fit_predictor(
         examples = replace(examples, samples={"outcome": examples.samples["outcome"]})
     activities = tracker.encoder.fields.activity_codes
 
-    jobs = _tree_jobs(examples, plan, tracker.encoder)
+    jobs = _tree_jobs(examples, plan, tracker.encoder, deadline.share(SHARE_TO_TUNE), cluster)
     if preset.lstm:
         jobs["lstm"] = Job(partial(_fit_lstm, cohort, tracker, examples, plan), effort=8)
-    seconds: dict[str, float] = {}
-    timed = {name: _timed(job, name, seconds) for name, job in jobs.items()}
-    done = run_jobs(timed, deadline, on_done)
+    done = run_jobs(jobs, deadline, on_done, cluster)
+    results = {name: it.result for name, it in done.items()}
+    seconds = {name: it.seconds for name, it in done.items() if "/fold" not in name}
 
-    lstm, lstm_answers = done.get("lstm") or (None, dict[str, np.ndarray]())
+    lstm, lstm_answers = results.get("lstm") or (None, dict[str, np.ndarray]())
     targets: dict[str, Any] = dict.fromkeys(
         ("outcome", "time", "cost", "next", "usual", "silences")
     )
@@ -81,14 +82,13 @@ def fit_predictor(
         if name in lstm_answers:
             validated = lstm_answers[name][examples.places_in_validation(sample)]
         if name == "outcome":
-            fits = {learner: done[f"outcome/{learner}"] for learner in preset.stack.learners}
-            targets[name] = assemble_outcome(sample, fits, validated, activities)
+            targets[name] = assemble_outcome(sample, preset.stack.fits(done), validated, activities)
             targets["usual"] = fit_usual(sample, tracker.columns, activities, validated)
         elif name == "next":
-            targets[name] = assemble_next(sample, done["next/trees"], validated)
+            targets[name] = assemble_next(sample, results["next/trees"], validated)
         else:
             credits = name == "cost" and plan.cost is not None and plan.cost.credits
-            targets[name] = assemble_amount(sample, done[f"{name}/trees"], validated, credits)
+            targets[name] = assemble_amount(sample, results[f"{name}/trees"], validated, credits)
     if plan.rule and plan.rule.has_deadline:
         targets["silences"] = fit_silences(cohort, tracker.encoder.fields)
     tracker = replace(tracker, lstm=lstm)
@@ -111,18 +111,16 @@ def sample_cases(cohort: Cohort, most_events: int, seed: int) -> Cohort:
     return cohort.cases(draw < max(most_events / len(cohort.log), FEWEST_CASES / len(draw)))
 
 
-def _tree_jobs(examples: Examples, plan: Plan, encoder: Encoder) -> dict[str, Job]:
+def _tree_jobs(
+    examples: Examples, plan: Plan, encoder: Encoder, tuned_by: Deadline, cluster: Cluster
+) -> dict[str, Job]:
     activities = encoder.fields.activity_codes
     recipe, rate, seed = plan.preset.stack, plan.preset.learning_rate, plan.seed
-    jobs = {}
+    jobs: dict[str, Job] = {}
     for name, sample in examples.samples.items():
         if name == "outcome":
-            folds = assign_folds(sample.rows, recipe.folds, recipe.folds_by_case, seed)
             columns = bucket_columns(encoder, recipe.bucketing)
-            effort = (recipe.folds + 1) / (1 if recipe.search else 2)
-            for learner in recipe.learners:
-                run = partial(recipe.fit_member, learner, sample.rows, folds, columns, seed)
-                jobs[f"outcome/{learner}"] = Job(run, effort)
+            jobs |= recipe.jobs(sample.rows, seed, columns, tuned_by, cluster)
         elif name == "next":
             classes = len(examples.classes)
             run_next = partial(grow_next_trees, sample, activities, classes, rate, seed)
@@ -146,13 +144,3 @@ def _fit_lstm(
         seed=plan.seed,
         deadline=deadline.at,
     )
-
-
-def _timed(job: Job, name: str, seconds: dict[str, float]) -> Job:
-    def run(deadline: Deadline) -> Any:
-        began = time.perf_counter()
-        result = job.run(deadline)
-        seconds[name] = time.perf_counter() - began
-        return result
-
-    return Job(run, job.effort)

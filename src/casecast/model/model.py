@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -13,23 +14,23 @@ from casecast.cohort.audit import Finding
 from casecast.cohort.closing import Closing, fit_closing
 from casecast.cohort.cohort import label_cases
 from casecast.cohort.label_table import verdicts_from_table
-from casecast.cohort.moments import event_moments
 from casecast.cohort.study import describe_columns
 from casecast.errors import InputError
 from casecast.evaluation.assessment import Assessment
-from casecast.features.fields import Fields, require_columns
-from casecast.log.event_log import ACTIVITY, CASE, EventLog
+from casecast.log.data_set import find_pieces, partition
+from casecast.log.event_log import ACTIVITY, EventLog
+from casecast.log.parts import in_parts
 from casecast.log.read import Source, read_like
 from casecast.log.reading import Reading
-from casecast.log.walk import Moments
-from casecast.model.answers import answers, as_frame
 from casecast.model.assess import assess
 from casecast.model.familiarity import Familiarity
 from casecast.model.history import History
 from casecast.model.predictor import Predictor
-from casecast.model.reasons.explain import Driver, explain, in_one_cell
+from casecast.model.reasons.explain import Driver, explain
+from casecast.model.scoring import Scoring, time_to_score
 from casecast.model.store import read_model, write_model
 from casecast.rules.rule import UNDECIDED
+from casecast.workers.cluster import Cluster, connected
 
 logger = logging.getLogger("casecast")
 
@@ -65,8 +66,7 @@ class Model:
     def read(self, log: EventLog | Source, *, cases: Source | None = None) -> EventLog:
         """Read a log as the training log was read, and check that it has what scoring needs."""
         log = read_like(log, self.reading, cases=cases)
-        require_columns(log, self.predictor.tracker.sources)
-        self.familiarity.require_values(log, self._fields)
+        self._scoring.require_inputs(log)
         return log
 
     def predict(
@@ -75,32 +75,38 @@ class Model:
         *,
         as_of: str | datetime | None = None,
         every_event: bool = False,
+        cluster: Cluster = None,
     ) -> pl.DataFrame:
         """A row for each open case, the running ones first by falling probability.
 
         `as_of` is the log's last time unless given; later events are not seen. With `every_event`
-        there is instead a row for each event, as it would have been answered then.
+        there is instead a row for each event, as it would have been answered then. `cluster` is a
+        Dask scheduler's address or a client.
         """
-        whole = self.read(log)
-        log, now = log_as_of(whole, as_of)
-        if every_event:
-            forecast = self.predictor.forecast_log(log, event_moments(log))
-            closed = forecast["closes"] & (not self.closing.only_at_export)
-            columns = answers(forecast, self.predictor, closed)
-            return as_frame(log.events[CASE], columns, log.reading)
+        return pl.concat(
+            self.predict_in_chunks(log, as_of=as_of, every_event=every_event, cluster=cluster)
+        )
 
-        if drift := self.drift(log):
-            logger.warning("%s", drift)
-        log = self._open_cases(log, now, whole)
-        moments = Moments(log.last_rows, np.full(log.case_count, now))
-        columns = answers(self.predictor.forecast_log(log, moments), self.predictor, False)
-        ranking = [name for name in ("status", "probability", "remaining_days") if name in columns]
-        table = as_frame(log.case_ids, columns, log.reading)
-        if self.predictor.outcome:
-            reasons = explain(self.predictor, log.cases(columns["status"] == "running"), now)
-            table = table.join(in_one_cell(reasons), "case", "left", maintain_order="left")
-        table = table.with_columns(unseen=self.familiarity.unseen(log, self._fields))
-        return table.sort(ranking, descending=True, maintain_order=True)
+    def predict_in_chunks(
+        self,
+        log: EventLog | Source,
+        *,
+        as_of: str | datetime | None = None,
+        every_event: bool = False,
+        cases: Source | None = None,
+        cluster: Cluster = None,
+    ) -> Iterator[pl.DataFrame]:
+        """The rows of `predict`, a few cases at a time. The ranked list is one chunk."""
+        with connected(cluster) as client:
+            if pieces := find_pieces(log):
+                parts = partition(pieces, self.reading, cases, client)
+                self._scoring.require_inputs(parts.sample)
+            else:
+                parts = in_parts(self.read(log, cases=cases), every_event or client is not None)
+            now = time_to_score(parts, as_of)
+            if not every_event and (drift := self._drift(parts.sample.until(now))):
+                logger.warning("%s", drift)
+            yield from self._scoring.tables(parts, now, every_event, client)
 
     def explain(
         self, log: EventLog | Source, *, as_of: str | datetime | None = None
@@ -108,15 +114,17 @@ class Model:
         """The three strongest fields of each running case, and their effects on its log odds."""
         if not self.predictor.outcome:
             raise InputError("Reasons explain an outcome, and this model was trained without one.")
-        whole = self.read(log)
-        log, now = log_as_of(whole, as_of)
-        return explain(self.predictor, self._open_cases(log, now, whole), now)
+        log = self.read(log)
+        now = time_to_score(in_parts(log, split=False), as_of)
+        return explain(self.predictor, self._scoring.open_cases(log, now), now)
 
     def drift(self, log: EventLog | Source) -> str | None:
         """How the log's new cases differ from the training log, if they do."""
-        log = self.read(log)
+        return self._drift(self.read(log))
+
+    def _drift(self, log: EventLog) -> str | None:
         new = log.cases(~self.history.includes(log))
-        if signs := self.familiarity.drift(new, self._fields):
+        if signs := self.familiarity.drift(new, self.predictor.tracker.encoder.fields):
             return (
                 f"The {new.case_count:,} new cases have drifted from the training log: "
                 f"{'; '.join(signs)}. Evaluate the model on recent cases, or train it again."
@@ -181,24 +189,8 @@ class Model:
         write_model(self, path)
 
     @property
-    def _fields(self) -> Fields:
-        return self.predictor.tracker.encoder.fields
-
-    def _open_cases(self, log: EventLog, now: int, whole: EventLog) -> EventLog:
-        closed = self.closing.closed(log, now)
-        if self.closing.only_at_export:  # then a case with events to come was not closed yet
-            closed &= log.lengths == whole.lengths[: log.case_count]
-        return log.cases(~closed)
-
-
-def log_as_of(log: EventLog, as_of: str | datetime | None) -> tuple[EventLog, int]:
-    """The log as it stood at a time, by default its last, and that time."""
-    now = int(log.times.max()) if as_of is None else log.reading.parse_time(as_of)
-    if now < log.times.min():
-        raise InputError(
-            f"The log begins at {log.summary()['first_time']}, after {as_of}. Give a later --as-of."
-        )
-    return log.until(now), now
+    def _scoring(self) -> Scoring:
+        return Scoring(self.predictor, self.closing, self.familiarity)
 
 
 def load(path: str | os.PathLike[str]) -> Model:

@@ -8,9 +8,8 @@ import numpy as np
 
 from casecast.cohort.moments import event_moments
 from casecast.evaluation.alarms import Alarms
-from casecast.learners.workers import thread_pool
 from casecast.log.event_log import EventLog
-from casecast.log.walk import Arrays, Moments, take, walk
+from casecast.log.walk import Arrays, Moments, cuts_between_cases, take, walk
 from casecast.model.reasons.usual import Usual
 from casecast.model.targets.amount import Amount
 from casecast.model.targets.next_activity import NextActivity
@@ -18,8 +17,9 @@ from casecast.model.targets.outcome import Outcome
 from casecast.model.targets.silences import Silences
 from casecast.model.tracker import Tracker
 from casecast.rules.rule import UNDECIDED
+from casecast.workers.threads import thread_pool
 
-CHUNK = 40_000  # events and moments that are scored at a time
+CHUNK = 80_000  # events and moments that are scored at a time
 
 
 @dataclass(frozen=True)
@@ -99,8 +99,7 @@ class Predictor:
     def _in_chunks(self, log: EventLog, moments: Moments) -> Arrays:
         events = self.tracker.encode(log)
         first_moments = np.searchsorted(moments.row, log.offsets)
-        work = (log.offsets + first_moments)[:-1] // CHUNK
-        cuts = [0, *(np.flatnonzero(np.diff(work)) + 1), log.case_count]
+        cuts = cuts_between_cases(np.diff(log.offsets + first_moments), CHUNK)
 
         def score(cases: tuple[int, int]) -> Arrays:
             offsets = log.offsets[cases[0] : cases[1] + 1]

@@ -11,6 +11,7 @@ from casecast.learners.recipes import RECIPES, Recipe
 from casecast.learners.tuning import SEARCHES, Search
 
 CELLS_A_SECOND = 200_000  # of the sampled table, that a time limit leaves room for
+FEWEST_ROWS = 2000  # that a sample keeps, however wide its table
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,9 @@ class Preset:
     encoding: str = "history"
     idle_share: float = 0.4  # idle moments for each event
     encoding_size: int | None = None  # the events of a window or index
+
+    def most_rows(self, columns: int) -> int:
+        return max(FEWEST_ROWS, self.most_cells // columns)
 
 
 PRESETS = {

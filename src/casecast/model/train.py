@@ -13,8 +13,6 @@ from casecast.cohort.split import Split, require_enough, split_by_time
 from casecast.cohort.study import Outcome, prepare_study
 from casecast.errors import InputError
 from casecast.evaluation.alarms import Alarms
-from casecast.learners.deadline import Deadline
-from casecast.learners.workers import one_thread_a_product
 from casecast.log.event_log import EventLog
 from casecast.log.read import Source, read_log
 from casecast.model.assess import assess
@@ -24,6 +22,9 @@ from casecast.model.history import record_history
 from casecast.model.model import Model
 from casecast.model.presets import Preset, find_preset
 from casecast.model.reasons.explain import find_drivers
+from casecast.workers.cluster import Cluster, connected
+from casecast.workers.deadline import Deadline
+from casecast.workers.threads import one_thread_a_product
 
 DRIVER_EVENTS = 6000
 
@@ -51,6 +52,7 @@ def train(
     holidays: Sequence[str] = (),
     pause: str | None = None,
     alarms: Alarms = Alarms(),  # noqa: B008 (frozen)
+    cluster: Cluster = None,
     progress: Progress = lambda stage, share: None,
 ) -> Model:
     """Learn the outcome, remaining time, next activity and cost of running cases.
@@ -66,7 +68,7 @@ def train(
         raise InputError(f"The seed must be from 0 to {2**30 - 1:,}, not {seed}.")
     if outcome is None and alarms != Alarms():
         raise InputError("Alarms are raised on an outcome. Give --outcome too.")
-    log = log if isinstance(log, EventLog) else read_log(log)
+    log = (log if isinstance(log, EventLog) else read_log(log)).without_cells()
     study = prepare_study(
         log,
         outcome,
@@ -82,19 +84,22 @@ def train(
     plan = Plan(findings, study.rule, study.closing.rule, study.cost, settings, seed, alarms)
     notes = [study.closing.explanation, *_notes(cohort, with_outcome, settings)]
 
-    with ThreadPoolExecutor(1) as beside:  # Measuring fills the core that preparing leaves idle.
+    # Measuring, beside the second fit, fills the core that preparing leaves idle.
+    with connected(cluster) as client, ThreadPoolExecutor(1) as beside:
         measuring = None
         if split := split_by_time(cohort, with_outcome):
             testing = partial(progress, "Testing on the latest cases")
-            trial = fit_predictor(split.earlier, plan, deadline.share(0.35), testing)
+            trial = fit_predictor(split.earlier, plan, deadline.share(0.35), testing, client)
             later = sample_cases(split.later, settings.most_events // 4, seed)
             sampled = len(later.log) / len(split.later.log)
             measuring = beside.submit(assess, trial, later, _method(split), sampled)
         else:
             notes.append("There are too few cases to hold any out, so the quality is unknown.")
         fitting = partial(progress, "Fitting on all cases")
-        predictor = fit_predictor(cohort, plan, deadline.share(0.78), fitting)
+        predictor = fit_predictor(cohort, plan, deadline.share(0.78), fitting, client)
         assessment = measuring.result() if measuring else None
+    if len(cohort.log) > (most_rows := settings.most_rows(len(predictor.tracker.columns))):
+        notes.append(f"The trees learn from up to {most_rows:,} prefixes, drawn at random.")
     if not predictor.time:
         notes.append("Too few cases are closed to learn the remaining time or the cost from.")
     if study.cost:

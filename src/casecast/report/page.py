@@ -2,29 +2,23 @@
 
 import os
 from datetime import datetime
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from casecast.errors import InputError
 from casecast.evaluation.assessment import EARLY_AUC, Assessment
 from casecast.evaluation.backtest import MODEL
-from casecast.files import replacing
+from casecast.files import check_report_name, replacing
 from casecast.log.event_log import EventLog
+from casecast.log.parts import in_parts
 from casecast.log.read import Source
 from casecast.log.wording import counted
-from casecast.model.model import Model, log_as_of
+from casecast.model.model import Model
+from casecast.model.scoring import time_to_score
 from casecast.report import wording
 from casecast.report.open_cases import OpenCases
 from casecast.report.verdict import headline, is_honest, judge_trust
-
-
-def check_report_name(path: str | os.PathLike[str]) -> None:
-    """A slip such as `--report *.csv` must not replace a log with a page."""
-    if Path(path).suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"The report is a web page, but {path} is not named so. End it in .html.")
 
 
 def write_report(
@@ -46,7 +40,8 @@ def write_report(
     cases = OpenCases(
         model, model.predict(log, as_of=as_of) if predictions is None else predictions
     )
-    log, now = log_as_of(log, as_of)
+    now = time_to_score(in_parts(log, split=False), as_of)
+    log = log.until(now)
     from_training = assessment is None
     assessment = assessment or model.assessment
     page = page_templates().get_template("report.html")

@@ -1,6 +1,9 @@
 """Sources whose columns have types: Parquet, and Polars, pandas and Arrow tables."""
 
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -14,32 +17,43 @@ from casecast.log.wording import listed
 _PARQUET_RATIO = 25  # what a Parquet file is taken to unpack to, for the limit on cells
 
 
-def read_parquet(data: bytes, name: str) -> Table:
+@contextmanager
+def reading_parquet(path: Path | None = None) -> Iterator[None]:
+    place = f"Cannot read {path}. " if path else ""
     try:
+        yield
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        raise InputError(
+            f"{place}It is damaged or cut short, or no Parquet file. Export it again."
+        ) from None
+    except OSError as error:
+        raise InputError(f"{place}{error.strerror or error}. Check the path.") from None
+
+
+def read_parquet(data: bytes, name: str) -> Table:
+    with reading_parquet():
         scan = pl.scan_parquet(io.BytesIO(data))
         rows = scan.select(pl.len()).collect().item()
         limits.check_shape(rows, len(scan.collect_schema()), _PARQUET_RATIO * len(data))
         frame = scan.collect()
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
-        raise InputError("The Parquet file is damaged or cut short. Export it again.") from None
     limits.check_text(text_bytes(frame.get_columns()), _PARQUET_RATIO * len(data))
     return _table(frame.columns, frame.get_columns(), name)
 
 
-def read_frame(source: Any) -> Table:
+def read_frame(source: Any, name: str = "the table") -> Table:
     if isinstance(source, pl.LazyFrame):
         source = source.collect()
     if hasattr(source, "iloc") and source.ndim == 2:
         # An index counts as columns if it has names.
         source = source.reset_index(drop=not any(source.index.names), allow_duplicates=True)
         columns = [_from_pandas(cells) for _, cells in source.items()]
-        return _table([str(name) for name in source.columns], columns, "the table")
+        return _table([str(it) for it in source.columns], columns, name)
     if not hasattr(source, "__arrow_c_stream__"):
         raise InputError(
             f"It is a {type(source).__name__}. Give a path, or a Polars, pandas or Arrow table."
         )
     frame = source if isinstance(source, pl.DataFrame) else pl.DataFrame(source)
-    return _table(frame.columns, frame.get_columns(), "the table")
+    return _table(frame.columns, frame.get_columns(), name)
 
 
 def _from_pandas(cells: Any) -> pl.Series:

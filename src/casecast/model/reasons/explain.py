@@ -8,13 +8,13 @@ import polars as pl
 from casecast.cohort.cohort import Cohort
 from casecast.cohort.moments import with_idle_moments
 from casecast.features.timing import DAYS_IDLE
-from casecast.learners.workers import thread_pool
 from casecast.log.event_log import ACTIVITY, CASE, EventLog
 from casecast.log.walk import Moments
 from casecast.model.predictor import Predictor
 from casecast.model.reasons.effects import field_names, find_effects
 from casecast.model.reasons.wording import describe
 from casecast.rules.rule import UNDECIDED
+from casecast.workers.threads import thread_pool
 
 TOP = 3
 CHUNK = 25_000  # events that are explained at a time
@@ -33,11 +33,9 @@ class Driver:
 
 def explain(predictor: Predictor, log: EventLog, now: int) -> pl.DataFrame:
     """The strongest fields of each of these undecided cases, the strongest first."""
-    chunk = log.first_rows // CHUNK
+    chunks = log.in_chunks(CHUNK) if len(log) else []
     with thread_pool() as pool:
-        parts = pool.map(
-            lambda at: _explain(predictor, log.cases(chunk == at), now), np.unique(chunk)
-        )
+        parts = pool.map(lambda chunk: _explain(predictor, chunk, now), chunks)
         return pl.concat([pl.DataFrame(schema=SCHEMA), *parts])
 
 

@@ -5,13 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from casecast.learners.deadline import Deadline
 from casecast.learners.lightgbm_trees import LightGbm, LightGbmTrees
 from casecast.learners.rows import Rows
 from casecast.log.walk import Arrays
 from casecast.model.targets.blend import best_share, mix
 from casecast.model.targets.interval import Interval, fit_interval
 from casecast.model.targets.sample import Sample, validate_then_refit
+from casecast.workers.deadline import Deadline
 
 RECENCY = 4.0  # the log of the latest case's weight over the earliest's
 

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from casecast.learners.deadline import Deadline
 from casecast.learners.lightgbm_trees import LightGbm, LightGbmTrees
 from casecast.learners.rows import Rows
 from casecast.log.walk import Arrays
 from casecast.model.targets.blend import best_share, mix
 from casecast.model.targets.sample import Sample, validate_then_refit
+from casecast.workers.deadline import Deadline
 
 CANDIDATES = 5
 

@@ -14,7 +14,7 @@ from casecast.model.targets.sample import Sample
 
 SUREST = 12.0  # in log odds: only a decided case gets 0 or 1
 PRIOR_ROWS = 10
-ROWS_TO_RIVAL = 25_000  # from about which the LSTM is as good as the stack
+CASES_TO_RIVAL = 10_000  # from about which the LSTM is as good as the stack
 MISSING_CASES = 8  # of the other kind, that an activity should have had if it told nothing
 
 
@@ -64,7 +64,8 @@ def assemble_outcome(
         return np.logaddexp(0, log_odds) - held_out.target * log_odds
 
     # An outcome is one label for each case, so on a small log the trees are far ahead.
-    expected = 0.5 * len(rows) ** 2 / (len(rows) ** 2 + ROWS_TO_RIVAL**2)
+    cases = len(rows) / rows.per_group
+    expected = 0.1 + 0.4 * cases / (cases + CASES_TO_RIVAL)
     share = best_share(out_of_fold[sample.validation], lstm, held_out, log_loss, expected)
     base_rate = float(np.average(rows.target, weights=rows.weight))
     true = np.bincount(sample.last, rows.weight * rows.target * sample.at_event, activities)

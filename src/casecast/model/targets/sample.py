@@ -6,9 +6,9 @@ from typing import Protocol, Self, TypeVar
 
 import numpy as np
 
-from casecast.learners.deadline import Deadline
 from casecast.learners.lightgbm_trees import LightGbmTrees
 from casecast.learners.rows import Rows
+from casecast.workers.deadline import Deadline
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,6 +14,9 @@ class Deadline:
     def after(cls, seconds: float | None) -> Self:
         return cls() if seconds is None else cls(time.monotonic() + seconds)
 
+    def __reduce__(self) -> tuple:
+        return self.after, (self.left,)  # Another machine has another clock.
+
     @property
     def left(self) -> float:
         return self.at - time.monotonic()

@@ -1,0 +1,23 @@
+"""A log in parts of whole cases, which can be scored apart."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from casecast.log.event_log import EventLog
+
+PART_EVENTS = 40_000
+
+
+@dataclass(frozen=True)
+class Parts:
+    readers: Sequence[Callable[[], EventLog]]  # each may be called on another machine
+    first_time: int
+    last_time: int
+    sample: EventLog  # all the cases, or those of the last part if they do not fit in memory
+
+
+def in_parts(log: EventLog, split: bool = True) -> Parts:
+    chunks = log.in_chunks(PART_EVENTS) if split else [log]
+    readers = [partial(EventLog, chunk.events, log.reading) for chunk in chunks]
+    return Parts(readers, int(log.times.min()), int(log.times.max()), log)

@@ -1,0 +1,94 @@
+"""From a log's parts to the rows that `predict` gives."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from casecast.cohort.closing import Closing
+from casecast.cohort.moments import event_moments
+from casecast.errors import InputError
+from casecast.features.fields import require_columns
+from casecast.log.event_log import CASE, EventLog
+from casecast.log.parts import Parts
+from casecast.log.walk import Moments
+from casecast.model.answers import answers, as_frame
+from casecast.model.familiarity import Familiarity
+from casecast.model.predictor import Predictor
+from casecast.model.reasons.explain import explain, in_one_cell
+from casecast.workers.cluster import Cluster
+from casecast.workers.jobs import in_order
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """As much of a model as a worker needs."""
+
+    predictor: Predictor
+    closing: Closing
+    familiarity: Familiarity
+
+    def require_inputs(self, log: EventLog) -> None:
+        require_columns(log, self.predictor.tracker.sources)
+        self.familiarity.require_values(log, self.predictor.tracker.encoder.fields)
+
+    def tables(
+        self, parts: Parts, now: int, every_event: bool, cluster: Cluster
+    ) -> Iterator[pl.DataFrame]:
+        """The rows of each part's events, or one ranked table of all open cases."""
+        calls = [partial(self._rows, read, now, every_event) for read in parts.readers]
+        alone = len(calls) == 1 and cluster is None  # Then it may spread over the cores itself.
+        results = [calls[0]()] if alone else in_order(calls, cluster)
+        tables = (table for table in results if table is not None)
+        if every_event:
+            yield from tables
+        else:
+            table = pl.concat(tables)
+            ranking = [it for it in ("status", "probability", "remaining_days") if it in table]
+            yield table.sort(ranking, descending=True, maintain_order=True)
+
+    def open_cases(self, whole: EventLog, now: int) -> EventLog:
+        log = whole.until(now)
+        closed = self.closing.closed(log, now)
+        if self.closing.only_at_export:  # then a case with events to come was not closed yet
+            closed &= log.lengths == whole.lengths[: log.case_count]
+        return log.cases(~closed)
+
+    def _rows(
+        self, read: Callable[[], EventLog], now: int, every_event: bool
+    ) -> pl.DataFrame | None:
+        log = read()
+        require_columns(log, self.predictor.tracker.sources)
+        if now < log.times.min():
+            return None
+        if every_event:
+            return self._event_rows(log.until(now))
+        return self._case_rows(self.open_cases(log, now), now)
+
+    def _event_rows(self, log: EventLog) -> pl.DataFrame:
+        forecast = self.predictor.forecast_log(log, event_moments(log))
+        closed = forecast["closes"] & (not self.closing.only_at_export)
+        return as_frame(log.events[CASE], answers(forecast, self.predictor, closed), log.reading)
+
+    def _case_rows(self, log: EventLog, now: int) -> pl.DataFrame:
+        moments = Moments(log.last_rows, np.full(log.case_count, now))
+        columns = answers(self.predictor.forecast_log(log, moments), self.predictor, False)
+        table = as_frame(log.case_ids, columns, log.reading)
+        if self.predictor.outcome:
+            reasons = explain(self.predictor, log.cases(columns["status"] == "running"), now)
+            table = table.join(in_one_cell(reasons), "case", "left", maintain_order="left")
+        unseen = self.familiarity.unseen(log, self.predictor.tracker.encoder.fields)
+        return table.with_columns(unseen=unseen)
+
+
+def time_to_score(parts: Parts, as_of: str | datetime | None) -> int:
+    """The time that is asked for, by default the log's last."""
+    reading = parts.sample.reading
+    now = parts.last_time if as_of is None else reading.parse_time(as_of)
+    if now < parts.first_time:
+        first = reading.show_times(np.array([parts.first_time]))[0].isoformat()
+        raise InputError(f"The log begins at {first}, after {as_of}. Give a later --as-of.")
+    return now

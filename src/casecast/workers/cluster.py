@@ -1,0 +1,116 @@
+"""A Dask cluster. Calls travel as bytes, so that Dask can repeat them if a worker dies."""
+
+import io
+import os
+import pickle
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Future
+from contextlib import ExitStack, contextmanager
+from dataclasses import fields, is_dataclass
+from importlib.metadata import PackageNotFoundError, version
+from typing import Any
+
+from casecast.errors import InputError
+from casecast.workers.deadline import Deadline
+from casecast.workers.threads import on_one_core
+
+SECONDS_TO_CONNECT = 10
+SECONDS_FOR_A_WORKER = 60
+
+Cluster = Any
+"""A scheduler's address, a `distributed.Client`, or None for this machine."""
+
+
+class ClusterWorkers:
+    def __init__(self, client: Any) -> None:
+        self.executor = client.get_executor(pure=False)
+        self.slots = max(sum(client.nthreads().values()), 1)
+
+    def submit(self, call: Callable[[], Any]) -> Future:
+        import dask
+
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "100 GB"}):
+            return self.executor.submit(_make_call, _pickled(call))
+
+    def result(self, future: Future) -> Any:
+        from distributed import KilledWorker
+
+        try:
+            return pickle.loads(future.result())
+        except KilledWorker as error:
+            raise InputError(
+                "One job has ended several of the cluster's workers. Give each more memory."
+            ) from error
+        except CancelledError as error:
+            raise InputError(
+                "The cluster's scheduler has gone. Start it, and try again."
+            ) from error
+
+
+@contextmanager
+def connected(cluster: Cluster) -> Iterator[Cluster]:
+    """The client of a cluster that can do the work. One that is given stays open."""
+    with ExitStack() as opened:
+        if isinstance(cluster, str):
+            cluster = opened.enter_context(_connect(cluster))
+        if cluster is not None:
+            _require_workers(cluster)
+        yield cluster
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError(
+            "A cluster needs Dask. Install casecast with its extra `cluster`."
+        ) from error
+    try:
+        return Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f'No Dask scheduler answers at "{address}". Give the address that `dask scheduler` '
+            "printed, such as tcp://127.0.0.1:8786."
+        ) from error
+
+
+def _require_workers(client: Any) -> None:
+    if not hasattr(client, "wait_for_workers"):
+        raise InputError(f"The cluster is a {type(client).__name__}. Give an address or a Client.")
+    try:
+        client.wait_for_workers(1, timeout=SECONDS_FOR_A_WORKER)
+    except TimeoutError as error:
+        raise InputError("The cluster has no workers. Start some with `dask worker`.") from error
+    ours = version("casecast")
+    for worker, theirs in client.run(version, "casecast", on_error="return").items():
+        if isinstance(theirs, PackageNotFoundError) or (isinstance(theirs, str) and theirs != ours):
+            raise InputError(f"The worker {worker} lacks casecast {ours}. Install it there.")
+
+
+def _make_call(call: bytes) -> bytes:
+    from distributed import get_worker
+
+    # Polars and JAX size their thread pools once, by the whole machine unless they are told.
+    for name in "POLARS_MAX_THREADS", "PJRT_NPROC":
+        os.environ.setdefault(name, str(get_worker().state.nthreads))
+    return _pickled(on_one_core(pickle.loads(call)))
+
+
+def _pickled(value: object) -> bytes:
+    """Without what our dataclasses have cached: it is large, and some of it is native."""
+    import cloudpickle
+
+    class Pickler(cloudpickle.Pickler):
+        def reducer_override(self, it: Any) -> Any:
+            kind = type(it)
+            if (
+                kind.__module__.startswith("casecast.")
+                and is_dataclass(kind)
+                and kind is not Deadline
+            ):
+                return object.__new__, (kind,), {f.name: getattr(it, f.name) for f in fields(kind)}
+            return super().reducer_override(it)
+
+    stream = io.BytesIO()
+    Pickler(stream).dump(value)
+    return stream.getvalue()
