@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The peers hold some libraries back, so they get an environment of their own.
+PEERS ?= .benchmarks/venv
 
-.PHONY: demo test
+.PHONY: bench demo test
 
 demo: .venv/installed
 	$(BIN)/casecast demo
@@ -12,6 +14,14 @@ test: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest -n 2
+
+bench: $(PEERS)/installed
+	$(PEERS)/bin/python -m benchmarks.speed $(ONLY)
+
+$(PEERS)/installed: pyproject.toml
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/python -m pip install --quiet --editable '.[dev,peers]'
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

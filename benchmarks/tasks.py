@@ -68,7 +68,7 @@ TASKS = {
 
 
 def path_of(log):
-    return Path(os.environ["CASECAST_DATA"]) / "logs" / log
+    return Path(os.environ["CASECAST_DATA"]).resolve() / "logs" / log
 
 
 @cache

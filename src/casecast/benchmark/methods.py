@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
 
 from casecast.benchmark.protocols import OPEN_CASES, TAUGHT, Trial
 from casecast.cohort.moments import event_moments
@@ -74,7 +75,8 @@ class Casecast:
 class Classifier:
     """A scikit-learn classifier on one bucket of prefixes, prepared as is usual in the field.
 
-    Rare levels are pooled, categories are one-hot, and a missing number is 0.
+    Rare levels are pooled, categories are one-hot, and a missing number is 0. If its `fit` takes
+    `groups`, it gets each row's case.
     """
 
     name: str
@@ -92,8 +94,10 @@ class Classifier:
         estimator = clone(self.estimator)
         seeds = [name for name in estimator.get_params() if name.endswith("random_state")]
         estimator.set_params(**dict.fromkeys(seeds, trial.seed))
-        truth = trial.training.outcome[log.case_of_row[taught]] == SATISFIED
-        estimator.fit(_table(tracker, log, taught), truth.astype(int))
+        case = log.case_of_row[taught]
+        truth = trial.training.outcome[case] == SATISFIED
+        groups = {"groups": case} if has_fit_parameter(estimator, "groups") else {}
+        estimator.fit(_table(tracker, log, taught), truth.astype(int), **groups)
         return lambda: {
             FINAL: estimator.predict_proba(_table(tracker, trial.test, trial.tested))[:, 1]
         }

@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
 from casecast.cohort.audit import audit
 from casecast.cohort.moments import event_moments
 from casecast.features import timing
+from casecast.features.encoder import Encoder
 from casecast.features.encodings import make_encoder
 from casecast.features.fields import fit_fields, require_columns
 from casecast.log.event_log import CASE, EventLog
 from casecast.log.read import Source, read_like, read_log
-from casecast.log.walk import walk
+from casecast.log.walk import Arrays, walk
 
 
 def encode_prefixes(
@@ -34,16 +36,16 @@ def encode_prefixes(
     encoder = make_encoder(fields, encoding, size, with_clock=False)
     log = read_like(log, training.reading)
     require_columns(log, fields.columns)
-    answers, _ = walk(
-        encoder,
-        encoder.encode(log),
-        log.offsets,
-        event_moments(log),
-        lambda state, now: {"table": encoder.read(state, timing.read(state, now))},
-    )
     names = _distinct([column.name for column in encoder.columns])
-    table = pl.from_numpy(answers["table"], names, orient="row")
+    table = pl.from_numpy(prefix_table(encoder, log), names, orient="row")
     return table.insert_column(0, log.events[CASE].alias("case"))
+
+
+def prefix_table(encoder: Encoder, log: EventLog) -> np.ndarray:
+    def read(state: Arrays, now: np.ndarray) -> Arrays:
+        return {"table": encoder.read(state, timing.read(state, now))}
+
+    return walk(encoder, encoder.encode(log), log.offsets, event_moments(log), read)[0]["table"]
 
 
 def _distinct(names: list[str]) -> list[str]:

@@ -18,9 +18,9 @@ from benchmarks.tasks import TASKS, print_table
 from casecast.evaluation.metrics import auc
 from casecast.learners.lstm import Settings, fit_lstm, network
 from casecast.learners.lstm.fit import answers_of
-from casecast.learners.workers import one_thread_a_product
 from casecast.model.examples import make_examples, make_sequences
 from casecast.model.fit import make_tracker
+from casecast.workers.threads import one_thread_a_product
 
 BATCH = 64
 RATES = (0.001, 0.003)

@@ -1,4 +1,4 @@
-"""Reading speed and peak memory, beside the peers: `python -m benchmarks.reading [XES...]`.
+"""Reading speed and peak memory, beside the peers: `python -m benchmarks.speed.reading [XES...]`.
 
 The peers are in the `peers` extra. Each reading has a process of its own, so that the peak is its
 own; the time leaves out the imports, and is the best of three for all but PM4Py.

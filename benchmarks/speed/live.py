@@ -1,4 +1,4 @@
-"""The live monitor with the default preset: `python -m benchmarks.live [CHECK...] [--log NAME]`.
+"""The live monitor: `python -m benchmarks.speed.live [CHECK...] [--log NAME]`.
 
 peer    the processor time of one event in `Monitor`, against pandas and scikit-learn
 load    latency, throughput, memory, the dashboard's queries and a restart, with many open cases
