@@ -138,7 +138,7 @@ def test_a_saved_rule_fed_one_event_at_a_time_answers_as_the_batch():
     batch = judge(rule, log)
     adapter = TypeAdapter(Rule)
     loaded = adapter.validate_json(adapter.dump_json(rule))
-    assert sorted(loaded.activities) == ["a", "b", "c"]
+    assert loaded == rule
 
     for case, rows in enumerate(np.arange(30).reshape(5, 6)):
         state = loaded.start(1)

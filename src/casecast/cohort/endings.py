@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from casecast.cohort.waits import FEW_CASES, NEVER, Waits
+from casecast.cohort.waits import ENDLESS, FEW_CASES, Waits
 from casecast.log.event_log import ACTIVITY, EventLog
 
 MIN_RESUMED = 3  # cases that must go on after a pair, to overrule an ending at its last step
@@ -31,10 +31,10 @@ class Endings:
     after_pair: dict[str, int]
     explanation: str
     doubt: str | None = None
-    otherwise: int = NEVER
+    otherwise: int = ENDLESS
 
     def silence(self, log: EventLog) -> np.ndarray:
-        """For each case, the silence from which it counts as ended; `NEVER` if none does."""
+        """For each case, the silence from which it counts as ended; `ENDLESS` if none does."""
         last = log.last_rows
         steps = _steps(log, np.concatenate([last, np.maximum(last - 1, log.first_rows)])).to_list()
         count = len(last)
@@ -82,7 +82,7 @@ def fit_endings(log: EventLog, closed: np.ndarray | None = None) -> Endings:
                 key = _pair(name if first else names[before[row]], name, 1 if first else 2)
                 after_pair[key] = verdict.silence
 
-    endings = Endings({k: v for k, v in after_step.items() if v != NEVER}, after_pair, "")
+    endings = Endings({k: v for k, v in after_step.items() if v != ENDLESS}, after_pair, "")
     end = int(log.times.max())
     if closed is not None:
         elsewhere = np.array([name not in endings.after_step for name in names])[step]
@@ -98,7 +98,7 @@ def fit_endings(log: EventLog, closed: np.ndarray | None = None) -> Endings:
 def _fading(endings: Endings, waits: np.ndarray, long_wait: int) -> Endings:
     """Where cases stop at any point, a silence beyond nearly all waits ends one too."""
     silence = max(int(np.quantile(np.append(waits, 0), 0.999, method="higher")), long_wait)
-    pairs = {pair: silence if own == NEVER else own for pair, own in endings.after_pair.items()}
+    pairs = {pair: silence if own == ENDLESS else own for pair, own in endings.after_pair.items()}
     return replace(endings, after_pair=pairs, otherwise=silence)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from casecast.log.event_log import EventLog
 
-NEVER = 2**62  # microseconds; a time can still be added to it
+ENDLESS = 2**62  # a silence that no case reaches, yet safe to add to a time; model files hold it
 SURE = 0.75  # above a half, since hiding an open case does more harm than listing an ended one
 FEW_CASES = 10
 # Where a smaller share of the cases stops for good, they are stuck rather than ended.
@@ -58,7 +58,7 @@ class Waits:
         if dead_end.mean() >= 0.8 or closed is not None:
             stillness[last[dead_end]] = 1
         if closed is not None:
-            length[last[closed]] = NEVER
+            length[last[closed]] = ENDLESS
             stillness[last[~closed]] = 0
         long_wait = int(usual[len(usual) * 95 // 100])
         return cls(length, resumed, stillness, long_wait, log.case_count, closed is not None)
@@ -67,7 +67,7 @@ class Waits:
         """Judge the point of the process at which the events in `rows` left their cases."""
         length, resumed = self.length[rows], self.resumed[rows]
         if resumed.all():
-            return Verdict(NEVER, np.zeros(len(rows)))
+            return Verdict(ENDLESS, np.zeros(len(rows)))
         times, counts = np.unique(length[resumed], return_counts=True)
         at_risk = len(rows) - np.searchsorted(np.sort(length), times)
         waiting = np.concatenate([[1], np.cumprod(1 - counts / at_risk)])
@@ -83,7 +83,7 @@ class Waits:
         if witnesses < FEW_CASES:
             share_needed = END_SHARE_IF_FEW
         if end_share < share_needed or witnesses < (2.5 if self.cases > 20 else 1.5):
-            return Verdict(NEVER, vouching)
+            return Verdict(ENDLESS, vouching)
         silence = int(np.concatenate([[0], times])[np.argmax(chance >= SURE)])
         if witnesses < min(FEW_CASES, 0.02 * self.cases):
             # A rare last activity may be one that the next step has yet to follow.

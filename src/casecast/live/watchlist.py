@@ -7,7 +7,7 @@ from casecast.live.rows import as_rows
 from casecast.live.scorer import Scorer, Scores
 from casecast.live.store import Alarm, Store
 from casecast.log.records import Record
-from casecast.log.walk import Arrays, take
+from casecast.log.walk import Arrays
 from casecast.rules.rule import NEVER
 
 RISK_BANDS = 10
@@ -87,12 +87,12 @@ class Watchlist:
 
     def counts(self) -> dict[str, int | list[int]]:
         running = self.cases.where(self.cases["running"])
-        standing = take({name: self.cases[name] for name in ("alarm", "probability")}, running)
-        bands = (standing["probability"] * RISK_BANDS).astype(np.intp).clip(0, RISK_BANDS - 1)
+        chances = self.cases["probability"][running]
+        bands = (chances * RISK_BANDS).astype(np.intp).clip(0, RISK_BANDS - 1)
         return {
             "open": len(self.cases),
             "running": len(running),
-            "at_risk": int(standing["alarm"].sum()),
+            "at_risk": int(self.cases["alarm"][running].sum()),
             "by_risk": np.bincount(bands, minlength=RISK_BANDS).tolist(),
         }
 

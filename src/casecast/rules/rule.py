@@ -16,7 +16,7 @@ from casecast.rules.cost import Cost
 from casecast.rules.deadlines import DeadlineGauge, Pending
 from casecast.rules.formula import Count, columns_in
 from casecast.rules.gauges import Gauge, LabelGauge, completing_activities
-from casecast.rules.parts import Parts
+from casecast.rules.parsed import ParsedRule
 from casecast.rules.selection import Selection
 from casecast.rules.verdicts import SATISFIED, UNDECIDED, VIOLATED, Verdicts
 
@@ -87,7 +87,7 @@ class Rule:
     @cached_property
     def progress_columns(self) -> tuple[tuple[str, str | None, bool], ...]:
         """For each column of `progress`: its name, its source column, and if it is a category."""
-        source = next(iter(_attributes(columns_in(self._parts.formula))), None)
+        source = next(iter(_attributes(columns_in(self._parsed.formula))), None)
         columns = [("stage of the rule", source, True)] if self._shows_state else []
         for gauge in self._shown_gauges.values():
             own = next(iter(_attributes(gauge.columns)), None)
@@ -97,7 +97,7 @@ class Rule:
     @cached_property
     def columns(self) -> tuple[str, ...]:
         followed = (gauge.columns for gauge in self._gauges.values() if not gauge.is_label)
-        return _attributes(columns_in(self._parts.formula), *followed)
+        return _attributes(columns_in(self._parsed.formula), *followed)
 
     @cached_property
     def label_columns(self) -> tuple[str, ...]:
@@ -105,32 +105,25 @@ class Rule:
 
     @property
     def deadline_columns(self) -> tuple[str, ...]:
-        return _attributes([overrun.column for overrun in self._parts.overruns if overrun.column])
+        return _attributes([overrun.column for overrun in self._parsed.overruns if overrun.column])
 
     @property
     def has_deadline(self) -> bool:
-        return bool(self._parts.overruns)
-
-    @property
-    def activities(self) -> tuple[str, ...]:
-        named = (
-            t.value for t in self._parts.tests if t.column == ACTIVITY and t.operator != "like"
-        )
-        return tuple(dict.fromkeys(name for name in named if isinstance(name, str)))
+        return bool(self._parsed.overruns)
 
     @cached_property
-    def _parts(self) -> Parts:
-        return Parts(self.text, self.reading, self.calendar, self.cost)
+    def _parsed(self) -> ParsedRule:
+        return ParsedRule(self.text, self.reading, self.calendar, self.cost)
 
     @cached_property
     def _gauges(self) -> dict[str, Gauge]:
-        gauges = self._parts.gauges(self.completing)
+        gauges = self._parsed.gauges(self.completing)
         return {f"fact{number}": gauge for number, gauge in enumerate(gauges)}
 
     @cached_property
     def _verdicts(self) -> Verdicts:
-        gauges = dict(zip(self._parts.facts, self._gauges.values(), strict=True))
-        return Verdicts(self._parts.formula, gauges)
+        gauges = dict(zip(self._parsed.facts, self._gauges.values(), strict=True))
+        return Verdicts(self._parsed.formula, gauges)
 
     @cached_property
     def _selections(self) -> dict[tuple[str, ...], Selection]:
@@ -148,7 +141,7 @@ class Rule:
 
     @cached_property
     def _shows_state(self) -> bool:
-        tells_label = set(columns_in(self._parts.formula)) & set(self.label_columns)
+        tells_label = set(columns_in(self._parsed.formula)) & set(self.label_columns)
         return self._verdicts.undecided_states > 1 and not tells_label
 
     @cached_property
@@ -179,11 +172,11 @@ def compile_rule(
     days_off = tuple(dict.fromkeys(entries.replace(",", " ").split()))
     hours = USUAL_HOURS if working_hours is None else working_hours
     rule = Rule(text, log.reading, Calendar(hours, days_off, pause, log.reading.time_zone), cost)
-    parts = rule._parts
-    if any(isinstance(quantity, Count) for quantity in parts.facts):
+    parsed = rule._parsed
+    if any(isinstance(quantity, Count) for quantity in parsed.facts):
         rule = replace(rule, completing=completing_activities(log))
-    check_spelling(parts.tests, log)
+    check_spelling(parsed.tests, log)
     sets_hours = working_hours is not None or bool(days_off)
-    check_clock(parts.overruns, rule.calendar, sets_hours, parts.pause, log)
+    check_clock(parsed.overruns, rule.calendar, sets_hours, parsed.pause, log)
     rule.encode(replace(log, events=log.events.head(1)))  # Builds the automaton, or refuses to.
     return rule

@@ -23,7 +23,7 @@ from casecast.rules.meaning import Meaning
 from casecast.rules.terms import Terms
 
 
-class Parts:
+class ParsedRule:
     def __init__(self, text: str, reading: Reading, calendar: Calendar, cost: Cost | None) -> None:
         self.reading, self.calendar, self.cost = reading, calendar, cost
         self.formula = Meaning(Terms(text, reading), calendar, cost).as_rule()
