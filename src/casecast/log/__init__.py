@@ -1,0 +1,1 @@
+"""From files and tables to the event log, and the walk over its cases."""

@@ -95,6 +95,16 @@ def rank_of(name: str, role: str) -> int | None:
     return _RANKS[role].get(key_of(name))
 
 
+def is_known(name: str, roles: Iterable[str] = _NAMES) -> bool:
+    """Whether the name is listed for one of the roles, by default for any."""
+    return any(rank_of(name, role) is not None for role in roles)
+
+
+def is_sure(name: str, role: str) -> bool:
+    """Whether the name needs no support from the content."""
+    return rank_of(name, role) in range(3)
+
+
 def best_named(names: Iterable[str], role: str) -> list[str]:
     """Those of the names that are the surest for a role."""
     ranks = {name: rank for name in names if (rank := rank_of(name, role)) is not None}

@@ -10,9 +10,9 @@ from casecast.log.assemble import assemble, check_not_empty, prepare
 from casecast.log.columns.event_times import zone_of_column
 from casecast.log.event_log import EventLog
 from casecast.log.reading import Reading
-from casecast.log.records import as_columns
 from casecast.log.reread import read_as_trained
 from casecast.log.roles import find_roles
+from casecast.log.source_columns import as_columns
 from casecast.log.sources import Source, read_tables
 from casecast.log.table import Origin, Table, make_table, match_names, stack, tidy_name
 from casecast.log.values.time_formats import pattern_of

@@ -16,6 +16,7 @@ from casecast.log.values.zones import Zone
 from casecast.log.wording import quoted
 
 Kind = Literal["text", "number", "time"]
+JOINED_ROLES = ("case", "activity", "time", "start_time")  # each may have several columns
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,7 @@ class Reading:
     def roles(self) -> dict[str, str]:
         """The role of each source column that has one."""
         single = {self.lifecycle: "lifecycle", self.resource: "resource", self.sequence: "sequence"}
-        joined = ("case", "activity", "time", "start_time")
-        roles = {name: role for role in joined for name in getattr(self, role)}
+        roles = {name: role for role in JOINED_ROLES for name in getattr(self, role)}
         return roles | {name: role for name, role in single.items() if name and name not in roles}
 
     @cached_property

@@ -10,14 +10,13 @@ from casecast.log.assemble import assemble, prepare
 from casecast.log.columns.attributes import TYPES
 from casecast.log.columns.event_times import zone_of_column
 from casecast.log.event_log import ACTIVITY, CASE, START, TIME, UTC_OFFSET, EventLog
-from casecast.log.names import rank_of
-from casecast.log.reading import Reading
+from casecast.log.names import is_known
+from casecast.log.reading import JOINED_ROLES, Reading
 from casecast.log.roles import find_roles
 from casecast.log.roles.times import with_partner
 from casecast.log.table import Table, match_names
 from casecast.log.wording import listed
 
-_JOINED = ("case", "activity", "time", "start_time")
 # A column stands in for one that is absent only by its name: a comment is no activity.
 _KNOWN_AS = {"case": ["case"], "activity": ["activity"], "time": ["time", "end"]}
 
@@ -59,7 +58,7 @@ def read_as_trained(
     for name, kind in trained.attributes.items():
         if name in sources:
             columns[name] = log.events[sources[name]]
-        elif not any(origin.has_header for origin in table.origins):
+        elif not table.has_header:
             columns[name] = pl.Series(dtype=TYPES[kind]).clear(len(log))
             absent.append(name)
     events = pl.DataFrame(columns)
@@ -81,7 +80,7 @@ def roles_in(
     names = match_names([*trained.roles(), *trained.attributes], table)
     own_names = match_names(own.roles(), table) if own else {}
     joined = {}
-    for role in _JOINED:
+    for role in JOINED_ROLES:
         joined[role] = _all_of(getattr(trained, role), names)
         if own and not joined[role] and getattr(trained, role):
             joined[role] = _all_of(getattr(own, role), own_names)
@@ -105,20 +104,19 @@ def roles_in(
             roles, _ = find_roles(table, roles, spoken_for=set(names.values()), single_events=True)
         for role, known in _KNOWN_AS.items():
             found = getattr(roles, role)
-            if found != joined[role] and all(rank_of(found[0], it) is None for it in known):
+            if found != joined[role] and not is_known(found[0], known):
                 roles = replace(roles, **{role: joined[role]})  # type: ignore[arg-type]
     if not trained.start_time:
         roles = replace(roles, start_time=())
-    for role in _JOINED:
+    for role in JOINED_ROLES:
         ours, theirs = getattr(trained, role), getattr(roles, role)
         if _all_of(ours, names) == theirs and (theirs or not ours):
             continue
         lacking = f"{table.name} lacks {listed(name for name in ours if name not in names)}"
         what = role.replace("_", " ")
-        headless = not any(origin.has_header for origin in table.origins)
         if theirs and _all_of(ours, names):
             notes.append(f"Took {listed(theirs, ' and ')} as the {what}.")
-        elif role == "start_time" and not theirs and headless:
+        elif role == "start_time" and not theirs and not table.has_header:
             notes.append(f"{lacking}: each event starts when it ends.")
         elif not theirs or (len(theirs) < len(ours) and role in ("case", "activity")):
             raise InputError(f"{lacking}, which gave the {what} in training. Add it to the export.")

@@ -49,6 +49,11 @@ class Table:
             len(self.origins) > 3
         )
 
+    @property
+    def has_header(self) -> bool:
+        """Whether some file names its columns, so that one which is absent was left out."""
+        return any(origin.has_header for origin in self.origins)
+
     def place(self, row: int) -> str:
         origin = self.origins[self.origin_of_row[row]]
         return f"{origin.unit} {self.number_of_row[row]} of {origin.name}"

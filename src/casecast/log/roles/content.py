@@ -6,9 +6,14 @@ from collections.abc import Sequence
 import polars as pl
 
 from casecast.errors import InputError
+from casecast.log import names
+from casecast.log.names import is_known, key_of, rank_of
 from casecast.log.table import Table, texts_of
+from casecast.log.values.time_guess import is_time
 from casecast.log.wording import listed
 
+NUMBER = re.compile(r"-?[\d.,]+")
+_DECIMAL = re.compile(r"-?\d*[.,]\d+")
 _ENOUGH_ROWS = 20_000  # to see that a column changes, though not that it never does
 
 
@@ -48,13 +53,34 @@ def same_groups(one: pl.Series, other: pl.Series) -> bool:
     return one.n_unique() == other.n_unique() == pl.DataFrame({"a": one, "b": other}).n_unique()
 
 
-def only(table: Table, names: Sequence[str], what: str, option: str) -> str | None:
+def could_name(table: Table, name: str, role: str) -> bool:
+    cells, texts = table.columns[name], sample(table, name)
+    return not (
+        cells.null_count() > 0.1 * len(cells) + 1
+        or not texts
+        or (rank_of(name, role) is None and is_known(name))
+        or names.PERSON_WORDS.search(key_of(name))
+        or mostly(texts, _DECIMAL)
+        or is_time(texts[0])
+        or re.fullmatch(r"\d\d?:\d\d.*", texts[0])
+    )
+
+
+def holds_transitions(table: Table, name: str) -> bool:
+    cells = table.columns[name]
+    if cells.dtype != pl.String or (cells[0] or "start").lower() not in names.TRANSITIONS:
+        return False
+    values = set(cells.drop_nulls().unique().head(50).str.to_lowercase())
+    return {"start", "complete"} <= values <= names.TRANSITIONS
+
+
+def only(table: Table, choices: Sequence[str], what: str, option: str) -> str | None:
     """The one candidate, if any. Copies of a column count as one."""
-    if any(not table.columns[name].equals(table.columns[names[0]]) for name in names[1:]):
+    if any(not table.columns[name].equals(table.columns[choices[0]]) for name in choices[1:]):
         raise InputError(
-            f"In {table.name}, {listed(names, ' or ')} could be {what}. Choose with {option}."
+            f"In {table.name}, {listed(choices, ' or ')} could be {what}. Choose with {option}."
         )
-    return names[0] if names else None
+    return choices[0] if choices else None
 
 
 def not_found(table: Table, missing: dict[str, str]) -> InputError:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from casecast.log.names import best_named, key_of, paired, rank_of
+from casecast.log.names import best_named, is_known, key_of, paired, rank_of
 from casecast.log.roles import clocks
 from casecast.log.roles.content import changes, only, sample
 from casecast.log.table import Table
@@ -23,7 +23,7 @@ def find_times(
     """The time and the start time, where they are not given. Either may stay empty."""
     if time and start:
         return time, start
-    named = [name for name in free if any(rank_of(name, role) is not None for role in _ROLES)]
+    named = [name for name in free if is_known(name, _ROLES)]
     standard = [name for name in (*time, *named) if rank_of(name, "time") == 0]
     if standard and time in ((), (standard[0],)):  # XES has many other dates, with any names
         starts = [name for name in named if rank_of(name, "start") == 0]
@@ -78,7 +78,7 @@ def _moments(table: Table, choices: Sequence[str], free: Sequence[str]) -> dict[
     readable, bare_dates, sure = [], [], []
     for name in choices:
         texts = [text for text in sample(table, name) if text not in MISSING_TIME]
-        is_named = any(rank_of(name, role) is not None for role in _ROLES)
+        is_named = is_known(name, _ROLES)
         speaks = is_named or re.search("time|date|epoch", key_of(name))
         fitting = sum(is_time(text, DATES + AS_NUMBERS if speaks else DATES) for text in texts)
         if 2 * fitting > len(texts) and not clocks.are_clocks(texts):
