@@ -1,5 +1,6 @@
 """Exports in the manner of Jira, SAP, bupaR and a German or French spreadsheet."""
 
+import json
 from datetime import date, datetime, timedelta
 
 import openpyxl
@@ -184,3 +185,11 @@ def test_error_cells_of_a_sheet_are_counted(tmp_path):
     log = casecast.read_log(tmp_path / "log.xlsx")
     assert log.events["amount"].to_list() == [5, None, None]
     assert any("2 cells like #N/A" in note for note in log.notes)
+
+
+def test_json_keys_that_come_and_go_in_a_long_file_stay_with_their_events(read):
+    events = [{"case": n // 2, "activity": "a", "time": "2024-01-01"} for n in range(20_002)]
+    events[1]["early"], events[-1]["late"] = "x", "y"
+    log = read("\n".join(map(json.dumps, events)))
+    assert log.events["early"].is_not_null().arg_true().to_list() == [1]
+    assert log.events["late"].is_not_null().arg_true().to_list() == [20_001]

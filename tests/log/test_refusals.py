@@ -27,6 +27,7 @@ def saved(write):
     ("content", "words"),
     [
         ("", ["empty"]),
+        (r'{"case": 1, "activity": "a", "time": "2024-01-01", "\ud800": 1}', ["half of"]),
         (HEADER, ["no events"]),
         (ROW * 3, ["Add a header"]),
         ("<!DOCTYPE html><html><body>Sign in", ["web page"]),

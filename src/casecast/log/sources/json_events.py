@@ -19,7 +19,7 @@ _DECODER = json.JSONDecoder(parse_int=str)
 
 
 def read_json(data: bytes, name: str) -> Table:
-    rows, lists = SparseRows(), 0
+    rows, lists = SparseRows(len(data)), 0
     try:
         for event in _events(decode(data)[0].strip()):
             if not isinstance(event, dict):
@@ -30,10 +30,8 @@ def read_json(data: bytes, name: str) -> Table:
                 raise object_centric()
             row: dict[str, str | None] = {}
             lists += _flatten(event, "", row, depth=1)
-            rows.pending.append(row)
-            if len(rows.pending) >= 20_000:
-                rows.flush(len(data))
-        columns = rows.finish(len(data))
+            rows.append(row)
+        columns = rows.finish()
     except json.JSONDecodeError as error:
         raise InputError(
             f"Its JSON is broken or cut short on line {error.lineno} ({error.msg}). "

@@ -6,35 +6,39 @@ import polars as pl
 
 from casecast.log import limits
 
+_BATCH = 20_000  # rows: as Python's objects they are large
+
 
 class SparseRows:
-    """Append a row to `pending`, and `flush` now and then: Python's objects are large."""
-
-    def __init__(self) -> None:
-        self.pending: list[dict[str, str | None]] = []
-        self.columns: dict[str, pl.Series] = {}
-        self.flushed = 0
+    def __init__(self, size: int) -> None:
+        """`size` is the source's, in bytes."""
+        self._size, self._count = size, 0
+        self._pending: list[dict[str, str | None]] = []
+        self._batches: list[pl.DataFrame] = []
+        self._names: set[str] = set()
 
     def __len__(self) -> int:
-        return self.flushed + len(self.pending)
+        return self._count
 
-    def flush(self, size: int) -> None:
-        """Turn the pending rows into columns. `size` is the source's, in bytes."""
-        rows, self.pending = self.pending, []
-        count = len(rows)
+    def append(self, row: dict[str, str | None]) -> None:
+        self._pending.append(row)
+        self._count += 1
+        if len(self._pending) >= _BATCH:
+            self._flush()
+
+    def finish(self) -> dict[str, pl.Series]:
+        self._flush()
+        frame = pl.concat(self._batches, how="diagonal", rechunk=True)
+        # Polars would take a name such as "^a$" for a pattern.
+        return {cells.name: cells.alias("") for cells in frame}
+
+    def _flush(self) -> None:
+        rows, self._pending = self._pending, []
         names = dict.fromkeys(chain.from_iterable(rows))
-        limits.check_shape(self.flushed + count, len(names.keys() | self.columns.keys()), size)
-        for name in names:
-            cells = list(map(dict.get, rows, repeat(name)))
-            self._padded(name).append(pl.Series(cells, dtype=pl.String))
-        self.flushed += count
-
-    def finish(self, size: int) -> dict[str, pl.Series]:
-        self.flush(size)
-        return {name: self._padded(name).rechunk(in_place=True) for name in self.columns}
-
-    def _padded(self, name: str) -> pl.Series:
-        column = self.columns.setdefault(name, pl.Series(dtype=pl.String))
-        if len(column) < self.flushed:
-            column.append(column.clear(self.flushed - len(column)))
-        return column
+        self._names.update(names)
+        limits.check_shape(self._count, len(self._names), self._size)
+        columns = {
+            name: pl.Series(list(map(dict.get, rows, repeat(name))), dtype=pl.String)
+            for name in names
+        }
+        self._batches.append(pl.DataFrame(columns or None, height=len(rows)))
