@@ -165,27 +165,25 @@ def stack(tables: Sequence[Table]) -> Table:
     """Several files as one table. Columns are matched by name, in the first file's spelling."""
     if len(tables) == 1:
         return tables[0]
-    parts: dict[str, dict[int, pl.Series]] = {}
+    files: list[dict[str, pl.Series]] = []
+    types: dict[str, list[pl.DataType]] = {}  # of a column, in each file that has it
     of_case = set()
-    for position, table in enumerate(tables):
-        pairs = match_names(parts, table) | match_roles(parts, table.columns)
+    for table in tables:
+        pairs = match_names(types, table) | match_roles(types, table.columns)
         earlier = {own: name for name, own in pairs.items()}
-        for name, cells in table.columns.items():
-            parts.setdefault(earlier.get(name, name), {})[position] = cells
+        files.append({earlier.get(name, name): cells for name, cells in table.columns.items()})
+        for name, cells in files[-1].items():
+            types.setdefault(name, []).append(cells.dtype)
         of_case |= {earlier.get(name, name) for name in table.of_case}
     filled = sum(len(table) * len(table.columns) for table in tables)
-    limits.check_shape(sum(map(len, tables)), len(parts), filled)
-    columns = {}
-    for name, found in parts.items():
-        if len({cells.dtype for cells in found.values()}) > 1:
-            found = {position: texts_of(cells) for position, cells in found.items()}
-        empty = next(iter(found.values()))
-        pieces = [
-            found[at] if at in found else empty.clear(len(it)) for at, it in enumerate(tables)
-        ]
-        columns[name] = pl.concat([piece.alias("") for piece in pieces], rechunk=True)
+    limits.check_shape(sum(map(len, tables)), len(types), filled)
+
+    mixed = {name for name, found in types.items() if len(set(found)) > 1}
+    for file in files:
+        file |= {name: texts_of(file[name]) for name in mixed & file.keys()}
+    columns = joined_by_name(files, [len(table) for table in tables])
     notes = [note for table in tables for note in table.notes]
-    if partial := [name for name, found in parts.items() if len(found) < len(tables)]:
+    if partial := [name for name, found in types.items() if len(found) < len(tables)]:
         notes.append(f"Not every file has {listed(partial)}: missing where it does not.")
     before = np.cumsum([0, *(len(table.origins) for table in tables)])
     return Table(
@@ -196,6 +194,16 @@ def stack(tables: Sequence[Table]) -> Table:
         tuple(notes),
         frozenset(of_case),
     )
+
+
+def joined_by_name(
+    batches: Sequence[dict[str, pl.Series]], lengths: Sequence[int]
+) -> dict[str, pl.Series]:
+    """The batches one below the other. A column is missing in those that lack it."""
+    sized = zip(batches, lengths, strict=True)
+    frames = [pl.DataFrame(batch or None, height=length) for batch, length in sized]
+    # Left with its name, a column such as "^a$" would be a pattern to Polars.
+    return {it.name: it.alias("") for it in pl.concat(frames, how="diagonal", rechunk=True)}
 
 
 def match_names(wanted: Iterable[str], table: Table) -> dict[str, str]:

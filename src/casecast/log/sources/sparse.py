@@ -5,6 +5,7 @@ from itertools import chain, repeat
 import polars as pl
 
 from casecast.log import limits
+from casecast.log.table import joined_by_name
 
 _BATCH = 20_000  # rows: as Python's objects they are large
 
@@ -14,7 +15,8 @@ class SparseRows:
         """`size` is the source's, in bytes."""
         self._size, self._count = size, 0
         self._pending: list[dict[str, str | None]] = []
-        self._batches: list[pl.DataFrame] = []
+        self._batches: list[dict[str, pl.Series]] = []
+        self._lengths: list[int] = []
         self._names: set[str] = set()
 
     def __len__(self) -> int:
@@ -28,9 +30,7 @@ class SparseRows:
 
     def finish(self) -> dict[str, pl.Series]:
         self._flush()
-        frame = pl.concat(self._batches, how="diagonal", rechunk=True)
-        # Polars would take a name such as "^a$" for a pattern.
-        return {cells.name: cells.alias("") for cells in frame}
+        return joined_by_name(self._batches, self._lengths)
 
     def _flush(self) -> None:
         rows, self._pending = self._pending, []
@@ -41,4 +41,5 @@ class SparseRows:
             name: pl.Series(list(map(dict.get, rows, repeat(name))), dtype=pl.String)
             for name in names
         }
-        self._batches.append(pl.DataFrame(columns or None, height=len(rows)))
+        self._batches.append(columns)
+        self._lengths.append(len(rows))
