@@ -13,8 +13,8 @@ TASKS = (
         "BPIC 2013, wait for user", INCIDENTS, 'F(`lifecycle:transition` == "Wait - User")', "all"
     ),
     Task("BPIC 2013, ping-pong", INCIDENTS, "returns(`org:group`)", "all"),
-    Task("BPIC 2017 sample, accepted", OFFERS, 'F("A_Pending")', "all"),
-    Task("BPIC 2017 sample, incomplete", OFFERS, 'F("A_Incomplete")', "all"),
+    Task("BPIC 2017 sample, accepted", OFFERS, 'F("A_Pending")', "all", columns=()),
+    Task("BPIC 2017 sample, second offer", OFFERS, 'count("O_Created") >= 2', "all", columns=()),
 )
 
 if __name__ == "__main__":

@@ -6,7 +6,9 @@ import pytest
 from hypothesis import settings
 
 import casecast
+from casecast.workers.threads import one_thread_for_jax
 
+one_thread_for_jax()  # Some tests use JAX before any training does.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

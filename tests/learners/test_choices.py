@@ -1,6 +1,6 @@
 """Tuning, balancing and bucketing."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pytest
@@ -83,6 +83,8 @@ def test_balancing_stays_inside_folds_and_the_stack_stays_calibrated(how):
     assert np.average(even.target, weights=even.weight) == pytest.approx(0.5)
     sizes = {"weights": len(rows), "undersample": 2 * true, "oversample": 2 * (len(rows) - true)}
     assert len(even) == sizes[how]
+    even = balance(replace(rows, weight=np.where(rows.target, 0.2, 1)), how, 0)
+    assert np.average(even.target, weights=even.weight) == pytest.approx(0.5)
 
     recipe, folds = Recipe({"gbm": learner}, 3, balance=how), assign_folds(rows, 3, True, 0)
     fit = recipe.fits(run_jobs(recipe.jobs(rows, 0)))["gbm"]

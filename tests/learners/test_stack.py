@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.special import expit
@@ -6,10 +8,14 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold, cross_val_score
 
 import casecast
+from casecast.cohort.study import prepare_study
 from casecast.learners.metalearner import fit_metalearner
 from casecast.learners.recipes import RECIPES, Recipe
 from casecast.learners.rows import Rows
 from casecast.learners.stack import assign_folds
+from casecast.model.examples import make_examples
+from casecast.model.fit import Plan, make_tracker
+from casecast.model.presets import PRESETS
 from casecast.workers.deadline import Deadline
 from casecast.workers.jobs import run_jobs
 
@@ -78,3 +84,29 @@ def test_the_stack_is_a_scikit_learn_classifier():
     )
     assert scores.min() > 0.75
     assert set(classifier.fit(rows.table, labels, rows.group).predict(rows.table)) == {"no", "yes"}
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_classifier_copes_with_few_groups():
+    table = np.random.default_rng(0).normal(size=(120, 3))
+    groups = np.array([None, *"abcde"]).repeat(20)
+    classifier = casecast.StackClassifier(random_state=2)
+    assert np.isfinite(classifier.fit(table, table[:, 0] > 0, groups).predict_proba(table)).all()
+    with pytest.raises(casecast.InputError, match="as many groups, not 1"):
+        classifier.fit(table, table[:, 0] > 0, np.zeros(120))
+
+
+def test_a_sample_favours_a_rare_outcome_and_its_weights_undo_that():
+    log = casecast.read_log(casecast.simulate(4000))
+    study = prepare_study(log, 'F("Withdraw claim")')
+
+    def sample(cells):
+        preset = replace(PRESETS["fast"], most_cells=cells)
+        tracker = make_tracker(study.cohort, Plan({}, study.rule, None, None, preset, 0))
+        random = np.random.default_rng(0)
+        return make_examples(study.cohort, tracker, preset, random).samples["outcome"].rows
+
+    whole, some = sample(10**9), sample(300_000)
+    rate = np.average(whole.target, weights=whole.weight)
+    assert some.target.mean() > 4 * rate
+    assert np.average(some.target, weights=some.weight) == pytest.approx(rate, rel=0.1)

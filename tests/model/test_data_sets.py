@@ -14,12 +14,15 @@ AS_OF = "2025-04-01 12:00"
 @pytest.fixture(autouse=True)
 def small_partitions(monkeypatch):
     monkeypatch.setattr(data_set, "PARTITION_EVENTS", 700)
+    monkeypatch.setattr(data_set, "SAMPLE_EVENTS", 1500)
+    monkeypatch.setattr(data_set, "MOST_EVENTS_AT_ONCE", 1000)
 
 
 def by_time(claims, folder):
     for at, rows in enumerate(claims.iter_slices(300)):
         rows.write_parquet(folder / f"part.{at}.parquet")
     (folder / "_SUCCESS").touch()
+    claims.clear().write_parquet(folder / "empty.parquet")
 
 
 def by_case(claims, folder):
@@ -40,7 +43,11 @@ def spelt_otherwise(claims, folder):
 
 @pytest.mark.parametrize("write", [by_time, by_case, by_column, spelt_otherwise])
 def test_a_data_set_gives_the_answers_of_the_whole_log(write, claims, fast_model, tmp_path):
+    tmp_path /= "case=1"  # Only the folders below the named one give columns.
+    tmp_path.mkdir()
     write(claims, tmp_path)
+    in_memory = fast_model.predict(casecast.read_log(tmp_path))
+    assert_frame_equal(in_memory, fast_model.predict(claims))
     for options in {}, {"as_of": AS_OF}, {"every_event": True, "as_of": AS_OF}:
         found, expected = (fast_model.predict(log, **options) for log in (tmp_path, claims))
         assert_frame_equal(found, expected, check_row_order="every_event" not in options)
@@ -50,7 +57,6 @@ def test_a_data_set_gives_the_answers_of_the_whole_log(write, claims, fast_model
 def test_large_files_are_a_data_set_and_take_a_case_table(
     claims, fast_model, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(data_set, "MOST_EVENTS_AT_ONCE", 1000)
     claims.drop("amount").write_parquet(tmp_path / "events.parquet")
     amounts = claims.select("case", "amount").unique()
     chunks = list(
@@ -60,8 +66,34 @@ def test_large_files_are_a_data_set_and_take_a_case_table(
     assert_frame_equal(pl.concat(chunks), fast_model.predict(claims, every_event=True))
 
 
+def test_a_folders_keys_are_read_as_they_are_written(claims, tmp_path):
+    for at, key in enumerate(["01", "1.50", "a%2Fb", "__HIVE_DEFAULT_PARTITION__"]):
+        (tmp_path / f"region={key}").mkdir()
+        claims[at::4].write_parquet(tmp_path / f"region={key}" / "0.parquet")
+    assert set(casecast.read_log(tmp_path).events["region"]) == {"01", "1.50", "a/b", None}
+
+
+def test_what_only_some_partitions_lack_is_no_fault(claims, fast_model, tmp_path):
+    early = pl.col("case") < "CL-100200"
+    claims.filter(early).drop("amount", "channel").write_parquet(tmp_path / "1.parquet")
+    claims.filter(~early).drop("channel").write_parquet(tmp_path / "2.parquet")
+    cases = claims.filter(early).select("case", "channel").unique()
+    found = pl.concat(fast_model.predict_in_chunks(tmp_path, cases=cases))
+    assert_frame_equal(found, fast_model.predict(fast_model.read(tmp_path, cases=cases)))
+
+
+def test_the_zone_and_the_drift_are_those_of_all_partitions(claims, fast_model, tmp_path, caplog):
+    offsets = pl.col("time").dt.replace_time_zone("Europe/Berlin").dt.to_string("%FT%T%:z")
+    channel = pl.when(pl.col("case") < "CL-100300").then(pl.lit("Post")).otherwise("channel")
+    later = claims.with_columns(offsets, case="new " + pl.col("case"), channel=channel)
+    by_time(later, tmp_path)
+    found = fast_model.predict(tmp_path, as_of="2025-06-02 12:00")
+    assert "channel differs" in caplog.text
+    assert_frame_equal(found, fast_model.predict(later, as_of="2025-06-02 12:00"))
+
+
 def test_faults_name_the_file_and_its_row(claims, fast_model, tmp_path):
-    with pytest.raises(casecast.InputError, match="no events in"):
+    with pytest.raises(casecast.InputError, match="no files in"):
         fast_model.predict(tmp_path)
     blank = claims.with_columns(claims["activity"].clone().scatter(1499, None))
     blank.write_parquet(tmp_path / "a.parquet")

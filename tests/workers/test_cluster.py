@@ -86,7 +86,7 @@ def test_training_answers_as_it_does_locally_though_a_worker_dies(cluster, claim
     there = casecast.train(claims, RULE, cost="cost", cluster=cluster.client, progress=progress)
     assert killed
     assert there.predictor.outcome.stack == model.predictor.outcome.stack
-    assert_frame_equal(there.predict(claims), model.predict(claims), abs_tol=1e-4)
+    assert_frame_equal(there.predict(claims), model.predict(claims))
 
 
 def test_a_search_finds_the_same(cluster):
@@ -100,6 +100,7 @@ def test_a_data_set_is_scored_there_though_a_worker_dies(
     for at, rows in enumerate(claims.iter_slices(900)):
         rows.write_parquet(tmp_path / f"part.{at}.parquet")
     monkeypatch.setattr(data_set, "PARTITION_EVENTS", 400)
+    monkeypatch.setattr(data_set, "MOST_EVENTS_AT_ONCE", 0)
     casecast.Monitor(model)  # What a model has cached stays behind.
     killed, chunks = False, []
     for chunk in model.predict_in_chunks(tmp_path, every_event=True, cluster=cluster.client):
@@ -145,6 +146,12 @@ def test_a_worker_keeps_to_its_threads_and_hands_errors_back(cluster):
     assert list(in_order([cores, lambda: pl.thread_pool_size()], cluster.client)) == [1, 1]
     with pytest.raises(casecast.InputError, match="at least one case"):
         list(in_order([lambda: casecast.simulate(0)], cluster.client))
+
+
+def test_losing_every_worker_is_an_error(cluster, monkeypatch):
+    monkeypatch.setattr(clusters, "SECONDS_FOR_A_WORKER", 0.2)
+    with pytest.raises(casecast.InputError, match="no workers"):
+        list(in_order([lambda: os._exit(1)], cluster.client))
 
 
 def test_a_cluster_that_is_not_there_is_named(claims, fast_model, monkeypatch):

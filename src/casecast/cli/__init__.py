@@ -42,6 +42,7 @@ def main() -> None:
     logger = logging.getLogger("casecast")
     logger.handlers, logger.propagate = [_Notes()], False
     logger.setLevel(logging.INFO)
+    logging.getLogger("distributed.client").disabled = True  # We say what went wrong ourselves.
     try:
         app(prog_name="casecast")
     except InputError as error:

@@ -1,5 +1,6 @@
 """`casecast predict`"""
 
+import signal
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -41,6 +42,7 @@ def predict(
     check_report_name(report)
     if output:
         check_suffix(output)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # to remove the draft
     model = load(model_file)
     log = model.read(logs, cases=cases) if report or not find_pieces(logs) else None
     chunks: Iterable[pl.DataFrame] = model.predict_in_chunks(

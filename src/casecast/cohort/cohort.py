@@ -31,6 +31,10 @@ class Cohort:
     def closed_at(self) -> np.ndarray:
         return np.where(self.closed, self.log.times[self.log.last_rows], NEVER)
 
+    def resolved_at(self, with_outcome: bool) -> np.ndarray:
+        """When each case had told what is to be learned from it."""
+        return self.decided_at if with_outcome else self.closed_at
+
     def cases(self, chosen: np.ndarray) -> Self:
         """The cohort of the cases marked true."""
         per_case = {

@@ -6,6 +6,7 @@ from casecast.cohort.cohort import Cohort
 from casecast.log.event_log import DAY, HOUR, SECOND, UTC_OFFSET, EventLog
 from casecast.log.walk import Moments
 
+IDLE_SHARE = 0.4  # idle moments for each event, by default
 MORNING = 17 * HOUR // 2  # 08:30
 
 

@@ -62,7 +62,7 @@ def split_by_time(cohort: Cohort, with_outcome: bool) -> Split | None:
     a model of the quick few would say little of the final one. Then the earlier cases are kept
     whole. Where even that leaves too few, there is no split.
     """
-    resolved_at = cohort.decided_at if with_outcome else cohort.closed_at
+    resolved_at = cohort.resolved_at(with_outcome)
     counted = old_enough(cohort, resolved_at)
     judged = cohort.began[counted]
     cut = int(judged[start_of_latest(resolved_at[counted] <= cohort.end, HELD_OUT_SHARE) - 1])

@@ -9,6 +9,7 @@ from casecast.evaluation.alarms import AlarmQuality
 from casecast.evaluation.backtest import Backtest
 
 LONGEST_PREFIX_SHOWN = 40
+NOT_HONEST = "NOT AN HONEST TEST"  # opens the method of a test on training cases
 EARLY_AUC = 0.75
 
 

@@ -13,6 +13,7 @@ import polars as pl
 from casecast.cohort.audit import Finding
 from casecast.errors import InputError
 from casecast.log.event_log import ACTIVITY, CASE, EventLog
+from casecast.rules.conditions import column_values
 
 OTHER = 0  # the code of a value outside the vocabulary; a missing value is NaN
 WORD_BUCKETS = 64
@@ -133,13 +134,8 @@ def _one_pair(activity: str, transition: str | float | None) -> pl.Series:
     return event.select(activity_pair("transition")).to_series()
 
 
-def _column(name: str) -> pl.Expr:
-    # pl.col would take "*" or "^...$" for a pattern.
-    return pl.selectors.matches(f"^{pl.escape_regex(name)}$").as_expr()
-
-
 def _text(name: str) -> pl.Expr:
-    return _column(name).cast(pl.String)
+    return column_values(name).cast(pl.String)
 
 
 def _common_levels(log: EventLog, value: pl.Expr, fewest_cases: int, most: int) -> tuple[str, ...]:

@@ -33,16 +33,15 @@ class Balanced:
 
 
 def balance(rows: Rows, how: str, seed: int) -> Rows:
-    """The rows with both classes made equal, in weight or in number."""
+    """The rows with both classes made equal in weight, and if resampled in number too."""
     few, many = sorted((np.flatnonzero(rows.target == kind) for kind in (0, 1)), key=len)
     if not len(few):
         return rows
-    if how == "weights":
-        totals = np.bincount(rows.target, rows.weight)
-        return replace(rows, weight=rows.weight * (totals.mean() / totals)[rows.target])
     random = np.random.default_rng(seed)
     if how == "undersample":
         many = random.choice(many, len(few), replace=False)
-    else:
+    elif how == "oversample":
         few = np.append(few, random.choice(few, len(many) - len(few)))
-    return rows[np.sort(np.append(few, many))]
+    rows = rows[np.sort(np.append(few, many))]
+    totals = np.bincount(rows.target, rows.weight)
+    return replace(rows, weight=rows.weight * (totals.mean() / totals)[rows.target])

@@ -42,9 +42,14 @@ class StackClassifier(ClassifierMixin, BaseEstimator):
         group = np.arange(len(y)) if groups is None else np.asarray(groups)
         if group.shape != y.shape:
             raise InputError(f"`groups` has {len(group)} values for {len(y)} rows.")
+        group = np.unique(
+            group.astype(str) if group.dtype == object else group, return_inverse=True
+        )[1]
         rows = Rows(table, tuple(self.categorical), target, np.ones(len(y)), group)
 
         recipe = RECIPES[self.preset]
+        if recipe.folds_by_case and rows.groups < recipe.folds:
+            raise InputError(f"The {recipe.folds} folds need as many groups, not {rows.groups}.")
         done = run_jobs(recipe.jobs(rows, self.random_state or 0))
         self.stack_, _ = combine(recipe.fits(done), rows)
         return self

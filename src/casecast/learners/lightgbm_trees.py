@@ -13,6 +13,7 @@ from casecast.learners.rows import Rows
 from casecast.workers.deadline import Deadline
 
 SUREST_VOTE = 0.995  # a forest's unanimous vote is not certainty
+FEWEST_TO_BAG = 20  # cases. Of fewer, a tree may draw none.
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,8 @@ class LightGbm:
             "verbosity": -1,
             "seed": seed,
         } | self.parameters
+        if rows.groups < FEWEST_TO_BAG:
+            parameters["bagging_by_query"] = False
         training = _dataset(rows, parameters)
         booster = lightgbm.Booster(parameters, training)
         watched = self.patience is not None and held_out is not None and len(held_out) > 0

@@ -32,6 +32,10 @@ class Rows:
         )
 
     @cached_property
+    def groups(self) -> int:
+        return len(np.unique(self.group))
+
+    @property
     def per_group(self) -> float:
         """How many rows make one case's worth of evidence."""
-        return len(self) / len(np.unique(self.group))
+        return len(self) / self.groups

@@ -110,7 +110,6 @@ def _refit(
 def combine(fits: Mapping[str, CrossFit], rows: Rows) -> tuple[Stack, np.ndarray]:
     """The stack of the fitted learners, and its own out-of-fold log odds."""
     scores = np.column_stack([fit.out_of_fold for fit in fits.values()])
-    cases = round(len(rows) / rows.per_group)
-    metalearner = fit_metalearner(scores, rows.target, rows.weight, cases)
+    metalearner = fit_metalearner(scores, rows.target, rows.weight, rows.groups)
     stack = Stack({name: fit.member for name, fit in fits.items()}, metalearner)
     return stack, metalearner.score(scores)

@@ -132,14 +132,13 @@ def _suggest(trial: "optuna.Trial", name: str, rows: int) -> H2o:
 
 def _some_cases(rows: Rows, seed: int) -> Rows:
     """Whole cases of each outcome in proportion, with about `MOST_ROWS` rows."""
-    parts = min(math.ceil(len(rows) / MOST_ROWS), max(int(len(rows) / rows.per_group) // 100, 1))
+    parts = min(math.ceil(len(rows) / MOST_ROWS), max(rows.groups // 100, 1))
     return rows[assign_folds(rows, parts, by_group=True, seed=seed) == 0]
 
 
 def _calibrated_loss(scores: np.ndarray, rows: Rows) -> float:
     """The log loss after rescaling, which the metalearner will do anyway."""
-    cases = round(len(rows) / rows.per_group)
     column = scores[:, None]
-    log_odds = fit_metalearner(column, rows.target, rows.weight, cases).score(column)
+    log_odds = fit_metalearner(column, rows.target, rows.weight, rows.groups).score(column)
     losses = np.logaddexp(0, log_odds) - rows.target * log_odds
     return float(np.average(losses, weights=rows.weight))

@@ -10,7 +10,8 @@ import polars as pl
 
 from casecast.log.reading import Reading
 from casecast.log.table import Table
-from casecast.log.values.times import iso_text
+from casecast.log.values.times import DAY as DAY
+from casecast.log.values.times import SECOND, iso_text
 from casecast.log.walk import cuts_between_cases
 from casecast.log.wording import counted, listed
 
@@ -20,9 +21,7 @@ TIME = "@time"  # Int64, microseconds since 1970 in UTC: the end, or the start w
 START = "@start"  # Int64 as TIME, never null and never after it; equal to it without a start
 UTC_OFFSET = "@utc_offset"  # Int32, seconds to add to TIME for the local time of day
 
-SECOND = 1_000_000
 HOUR = 3600 * SECOND
-DAY = 24 * HOUR
 
 
 @dataclass(frozen=True, eq=False)

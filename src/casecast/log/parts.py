@@ -14,7 +14,8 @@ class Parts:
     readers: Sequence[Callable[[], EventLog]]  # each may be called on another machine
     first_time: int
     last_time: int
-    sample: EventLog  # all the cases, or those of the last part if they do not fit in memory
+    sample: EventLog
+    is_sampled: bool = False  # Otherwise the sample is the whole log.
 
 
 def in_parts(log: EventLog, split: bool = True) -> Parts:

@@ -29,6 +29,7 @@ from casecast.rules.rule import Rule
 from casecast.workers.cluster import Cluster
 from casecast.workers.deadline import Deadline
 from casecast.workers.jobs import Job, run_jobs
+from casecast.workers.threads import one_thread_for_jax
 
 FEWEST_CASES = 300  # that a sample keeps, however long they are
 SHARE_TO_TUNE = 0.3  # of the time
@@ -68,6 +69,7 @@ def fit_predictor(
 
     jobs = _tree_jobs(examples, plan, tracker.encoder, deadline.share(SHARE_TO_TUNE), cluster)
     if preset.lstm:
+        one_thread_for_jax()
         jobs["lstm"] = Job(partial(_fit_lstm, cohort, tracker, examples, plan), effort=8)
     done = run_jobs(jobs, deadline, on_done, cluster)
     results = {name: it.result for name, it in done.items()}

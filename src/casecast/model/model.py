@@ -16,7 +16,7 @@ from casecast.cohort.cohort import label_cases
 from casecast.cohort.label_table import verdicts_from_table
 from casecast.cohort.study import describe_columns
 from casecast.errors import InputError
-from casecast.evaluation.assessment import Assessment
+from casecast.evaluation.assessment import NOT_HONEST, Assessment
 from casecast.log.data_set import find_pieces, partition
 from casecast.log.event_log import ACTIVITY, EventLog
 from casecast.log.parts import in_parts
@@ -105,7 +105,7 @@ class Model:
                 parts = in_parts(self.read(log, cases=cases), every_event or client is not None)
             now = time_to_score(parts, as_of)
             if not every_event and (drift := self._drift(parts.sample.until(now))):
-                logger.warning("%s", drift)
+                logger.warning("%s%s", "In a sample: " * parts.is_sampled, drift)
             yield from self._scoring.tables(parts, now, every_event, client)
 
     def explain(
@@ -152,7 +152,7 @@ class Model:
         seen = self.history.includes(log)
         method = f"Measured on {np.sum(~seen):,} cases that the model was not trained on"
         if seen.all():
-            method = "NOT AN HONEST TEST: the model was trained on every one of these cases"
+            method = f"{NOT_HONEST}: the model was trained on every one of these cases"
             logger.warning("%s. Evaluate on later cases, or see what `train` printed.", method)
         elif seen.any():
             cohort = cohort.cases(~seen)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from casecast.cohort.moments import IDLE_SHARE
 from casecast.errors import InputError, one_of
 from casecast.features.encodings import ENCODINGS
 from casecast.learners.balance import BALANCES
@@ -22,7 +23,7 @@ class Preset:
     most_events: int  # a larger log is sampled by case
     most_cells: int  # rows times columns of a table that trees learn from
     encoding: str = "history"
-    idle_share: float = 0.4  # idle moments for each event
+    idle_share: float = IDLE_SHARE
     encoding_size: int | None = None  # the events of a window or index
 
     def most_rows(self, columns: int) -> int:

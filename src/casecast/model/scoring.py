@@ -61,7 +61,6 @@ class Scoring:
         self, read: Callable[[], EventLog], now: int, every_event: bool
     ) -> pl.DataFrame | None:
         log = read()
-        require_columns(log, self.predictor.tracker.sources)
         if now < log.times.min():
             return None
         if every_event:

@@ -127,7 +127,7 @@ def train(
 
 def _notes(cohort: Cohort, with_outcome: bool, preset: Preset) -> list[str]:
     notes = []
-    resolved_at = cohort.decided_at if with_outcome else cohort.closed_at
+    resolved_at = cohort.resolved_at(with_outcome)
     if young := np.sum(~old_enough(cohort, resolved_at)):
         notes.append(
             f"The {young:,} youngest cases are not learned from: "

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from casecast.evaluation.assessment import Assessment, OutcomeQuality
+from casecast.evaluation.assessment import NOT_HONEST, Assessment, OutcomeQuality
 from casecast.log.wording import counted
 from casecast.report.open_cases import OpenCases
 from casecast.report.wording import amount, percent
 
-NOT_HONEST = "NOT AN HONEST TEST"
 WEAK_AUC = 0.65
 SLIGHT_GAIN = 0.1  # of a simple rule's error
 

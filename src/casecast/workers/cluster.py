@@ -3,16 +3,18 @@
 import io
 import os
 import pickle
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import fields, is_dataclass
+from importlib import import_module
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 from casecast.errors import InputError
 from casecast.workers.deadline import Deadline
-from casecast.workers.threads import on_one_core
+from casecast.workers.threads import on_one_core, one_thread_for_jax
 
 SECONDS_TO_CONNECT = 10
 SECONDS_FOR_A_WORKER = 60
@@ -23,6 +25,7 @@ Cluster = Any
 
 class ClusterWorkers:
     def __init__(self, client: Any) -> None:
+        self.client = client
         self.executor = client.get_executor(pure=False)
         self.slots = max(sum(client.nthreads().values()), 1)
 
@@ -31,6 +34,10 @@ class ClusterWorkers:
 
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "100 GB"}):
             return self.executor.submit(_make_call, _pickled(call))
+
+    def require_a_worker(self) -> None:
+        if self.client.status == "running":  # Otherwise each job's result tells what happened.
+            _await_a_worker(self.client)
 
     def result(self, future: Future) -> Any:
         from distributed import KilledWorker
@@ -54,7 +61,7 @@ def connected(cluster: Cluster) -> Iterator[Cluster]:
         if isinstance(cluster, str):
             cluster = opened.enter_context(_connect(cluster))
         if cluster is not None:
-            _require_workers(cluster)
+            _prepare(cluster)
         yield cluster
 
 
@@ -74,25 +81,38 @@ def _connect(address: str) -> Any:
         ) from error
 
 
-def _require_workers(client: Any) -> None:
+def _await_a_worker(client: Any) -> None:
+    deadline = Deadline.after(SECONDS_FOR_A_WORKER)
+    with suppress(OSError):  # The scheduler has gone, which the jobs' results will tell.
+        while not client.nthreads():
+            if deadline.left < 0:
+                raise InputError("The cluster has no workers. Start some with `dask worker`.")
+            time.sleep(0.1)
+
+
+def _prepare(client: Any) -> None:
     if not hasattr(client, "wait_for_workers"):
         raise InputError(f"The cluster is a {type(client).__name__}. Give an address or a Client.")
-    try:
-        client.wait_for_workers(1, timeout=SECONDS_FOR_A_WORKER)
-    except TimeoutError as error:
-        raise InputError("The cluster has no workers. Start some with `dask worker`.") from error
+    _await_a_worker(client)
     ours = version("casecast")
     for worker, theirs in client.run(version, "casecast", on_error="return").items():
         if isinstance(theirs, PackageNotFoundError) or (isinstance(theirs, str) and theirs != ours):
             raise InputError(f"The worker {worker} lacks casecast {ours}. Install it there.")
+    client.run(_warm_up, on_error="ignore")
+
+
+def _warm_up(dask_worker: Any) -> None:
+    """Import now, lest it take a first job's share of a time limit."""
+    # Polars sizes its pool once, by the whole machine unless it is told.
+    os.environ.setdefault("POLARS_MAX_THREADS", str(dask_worker.state.nthreads))
+    one_thread_for_jax()
+    import_module("casecast.model.train")
 
 
 def _make_call(call: bytes) -> bytes:
     from distributed import get_worker
 
-    # Polars and JAX size their thread pools once, by the whole machine unless they are told.
-    for name in "POLARS_MAX_THREADS", "PJRT_NPROC":
-        os.environ.setdefault(name, str(get_worker().state.nthreads))
+    _warm_up(get_worker())  # It may have joined since.
     return _pickled(on_one_core(pickle.loads(call)))
 
 

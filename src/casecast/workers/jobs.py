@@ -3,7 +3,7 @@
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ from casecast.workers.deadline import Deadline
 from casecast.workers.threads import Result, cores, on_one_core, thread_pool
 
 SHARE_BEFORE_A_SEQUEL = 0.55  # of the time left, that a job may take while another waits for it
+SECONDS_A_WAIT = 0.5
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ def run_jobs(
                 until, job = own_time(name, workers.slots), waiting.pop(name)
                 needed = [done[it] for it in job.needs]
                 running[workers.submit(partial(_timed, job.run, until, needed))] = name, until
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
+            for future in _first_done(running, workers):
                 name, _ = running.pop(future)
                 done[name] = workers.result(future)
                 on_done(jobs[name].effort / total)
@@ -72,10 +73,11 @@ def in_order(calls: Iterable[Callable[[], Result]], cluster: Cluster = None) -> 
         for call in calls:
             futures.append(workers.submit(call))
             if len(busy := [it for it in futures if not it.done()]) >= workers.slots:
-                wait(busy, return_when=FIRST_COMPLETED)
+                _first_done(busy, workers)
             while futures and futures[0].done():
                 yield workers.result(futures.popleft())
         while futures:
+            _first_done([futures[0]], workers)
             yield workers.result(futures.popleft())
 
 
@@ -85,6 +87,9 @@ class _Threads:
 
     def submit(self, call: Callable[[], Any]) -> Future:
         return self.pool.submit(on_one_core, call)
+
+    def require_a_worker(self) -> None:
+        pass
 
     def result(self, future: Future) -> Any:
         return future.result()
@@ -101,6 +106,13 @@ def _workers(client: Cluster) -> Iterator[_Threads | ClusterWorkers]:
         yield workers
     finally:
         workers.executor.shutdown(wait=False)
+
+
+def _first_done(futures: Collection[Future], workers: _Threads | ClusterWorkers) -> set[Future]:
+    # Once Polars is imported, only a wait with a timeout lets Ctrl-C through.
+    while not (done := wait(futures, SECONDS_A_WAIT, FIRST_COMPLETED).done):
+        workers.require_a_worker()
+    return done
 
 
 def _timed(run: Callable[..., Any], deadline: Deadline, needed: list[Done]) -> Done:

@@ -32,6 +32,11 @@ def on_one_core(call: Callable[[], Result]) -> Result:
         _beside_others.reset(token)
 
 
+def one_thread_for_jax() -> None:
+    """JAX reads this when it first computes. Its sums, and so a trained LSTM, depend on it."""
+    os.environ.setdefault("PJRT_NPROC", "1")
+
+
 @contextmanager
 def one_thread_a_product() -> Iterator[None]:
     """Matrix products here are small and run side by side, so more threads would only spin."""

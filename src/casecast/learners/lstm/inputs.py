@@ -7,7 +7,7 @@ import numpy as np
 
 from casecast.log.walk import Arrays
 
-OTHER = 1  # The code of a value that training has not seen; 0 is a missing one.
+UNSEEN = 1  # The code of a value that training has not seen; 0 is a missing one.
 
 
 @dataclass(frozen=True, eq=False)

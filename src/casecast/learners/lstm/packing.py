@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from casecast.learners.lstm.inputs import OTHER, Questions, Sequences, Settings
+from casecast.learners.lstm.inputs import UNSEEN, Questions, Sequences, Settings
 from casecast.log.walk import take
 
 ACTIVITY_DROPOUT = 0.01  # enough to teach the network what to do with a new activity
@@ -56,7 +56,7 @@ class Packer:
         strip = (rng.random(2 * size) >= settings.dropout) / np.float32(1 - settings.dropout)
         for rows in self._rows(case for _ in count() for case in rng.permutation(cases)):
             batch = self._batch(rows, rng)
-            batch["codes"][rng.random(batch["codes"].shape, np.float32) < rates] = OTHER
+            batch["codes"][rng.random(batch["codes"].shape, np.float32) < rates] = UNSEEN
             first = rng.integers(size)
             yield batch | {"dropout": strip[first : first + size].reshape(self.slots, -1)}
 

@@ -12,6 +12,10 @@ from casecast.log.table import Table, match_names
 from casecast.log.wording import counted, listed, quoted
 
 
+class NoCaseInCommon(InputError):
+    """A fault of a whole log, but not of a part of one."""
+
+
 def join_cases(table: Table, case: tuple[str, ...], ids: pl.Series, cases: Table) -> Table:
     key = _key(cases, case, ids.unique())
     keys = names_in(cases, key, "case id")
@@ -62,7 +66,7 @@ def _key(cases: Table, case: tuple[str, ...], ids: pl.Series) -> tuple[str, ...]
 
 
 def _no_key(cases: Table, ids: pl.Series) -> InputError:
-    return InputError(
+    return NoCaseInCommon(
         f"Found none of the log's case ids, such as {quoted(ids[0])}, in {cases.name}. "
         "Give the case table of this log."
     )

@@ -10,10 +10,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from casecast.errors import InputError
 from casecast.log import limits
 from casecast.log.sources.delimited import read_delimited
-from casecast.log.sources.frames import read_frame, read_parquet
+from casecast.log.sources.folders import files_in
+from casecast.log.sources.frames import read_frame, read_parquet, reading_parquet
 from casecast.log.sources.json_events import read_json
 from casecast.log.sources.refusals import object_centric, refuse_foreign
 from casecast.log.sources.unpacking import Unpacking, members_of, open_archive
@@ -43,7 +46,16 @@ def read_tables(source: Source) -> list[Table]:
     return tables
 
 
+def _read_folder(folder: Path) -> Iterator[Table]:
+    for file in files_in(folder):
+        name = file.path.relative_to(folder)
+        with reading_parquet(name):
+            yield read_parquet(file.scan(), file.path.stat().st_size, str(name))
+
+
 def _read_path(path: Path) -> list[Table]:
+    if path.expanduser().is_dir():
+        return list(_read_folder(path.expanduser()))
     try:
         with path.expanduser().open("rb") as file:
             # A pipe cannot say how much of it has been read.
@@ -53,8 +65,6 @@ def _read_path(path: Path) -> list[Table]:
         raise InputError(
             f"The archive is damaged or cut short ({error}). Download or export it again."
         ) from None
-    except IsADirectoryError:
-        raise InputError("It is a folder. Name the files in it.") from None
     except OSError as error:
         raise InputError(f"{error.strerror or error}. Check the path.") from None
     if any(name.startswith("ocel:") for table in tables for name in table.columns):
@@ -85,7 +95,8 @@ def _read_stream(
                 yield table.noting(*notes)
                 notes = []
     elif head.startswith(b"PAR1"):
-        yield read_parquet(stream.read(), name)
+        data = stream.read()
+        yield read_parquet(pl.scan_parquet(io.BytesIO(data)), len(data), name)
     else:
         refuse_foreign(head, stream)
         # Without its marks and its zeros, the ASCII in any of the encodings is plain to see.

@@ -1,6 +1,5 @@
 """Sources whose columns have types: Parquet, and Polars, pandas and Arrow tables."""
 
-import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,24 +18,25 @@ _PARQUET_RATIO = 25  # what a Parquet file is taken to unpack to, for the limit 
 
 @contextmanager
 def reading_parquet(path: Path | None = None) -> Iterator[None]:
-    place = f"Cannot read {path}. " if path else ""
+    it = path or "It"
     try:
         yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         raise InputError(
-            f"{place}It is damaged or cut short, or no Parquet file. Export it again."
+            f"{it} is damaged or cut short, or no Parquet file. Export it again, or name the files."
         ) from None
     except OSError as error:
-        raise InputError(f"{place}{error.strerror or error}. Check the path.") from None
+        raise InputError(
+            f"{it} does not open: {error.strerror or error}. Check the path."
+        ) from None
 
 
-def read_parquet(data: bytes, name: str) -> Table:
+def read_parquet(scan: pl.LazyFrame, size: int, name: str) -> Table:
     with reading_parquet():
-        scan = pl.scan_parquet(io.BytesIO(data))
         rows = scan.select(pl.len()).collect().item()
-        limits.check_shape(rows, len(scan.collect_schema()), _PARQUET_RATIO * len(data))
+        limits.check_shape(rows, len(scan.collect_schema()), _PARQUET_RATIO * size)
         frame = scan.collect()
-    limits.check_text(text_bytes(frame.get_columns()), _PARQUET_RATIO * len(data))
+    limits.check_text(text_bytes(frame.get_columns()), _PARQUET_RATIO * size)
     return _table(frame.columns, frame.get_columns(), name)
 
 

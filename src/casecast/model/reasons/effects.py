@@ -7,7 +7,7 @@ from scipy.special import expit, logit
 
 from casecast.features.memories import Column
 from casecast.features.timing import DAYS_IDLE, DAYS_OPEN
-from casecast.learners.lstm.inputs import OTHER
+from casecast.learners.lstm.inputs import UNSEEN
 from casecast.log.event_log import EventLog
 from casecast.log.walk import Arrays, Moments, walk
 from casecast.model.predictor import Predictor
@@ -116,7 +116,7 @@ def _lstm_effects(
     coded, plain = ([tracker.encoder.all_fields[at] for at in it] for it in tracker.lstm_fields)
     usual_numbers = values[[latest.get(field, 0) for field in plain]]
     for source in _main_attributes(predictor):
-        codes = np.where([field.source == source for field in coded], OTHER, inputs["codes"])
+        codes = np.where([field.source == source for field in coded], UNSEEN, inputs["codes"])
         chosen = [field.source == source and field.kind != "timing" for field in plain]
         known = chosen & ~np.isnan(inputs["numbers"])
         events = {"codes": codes, "numbers": np.where(known, usual_numbers, inputs["numbers"])}

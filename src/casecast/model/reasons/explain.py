@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from casecast.cohort.cohort import Cohort
-from casecast.cohort.moments import with_idle_moments
+from casecast.cohort.moments import IDLE_SHARE, with_idle_moments
 from casecast.features.timing import DAYS_IDLE
 from casecast.log.event_log import ACTIVITY, CASE, EventLog
 from casecast.log.walk import Moments
@@ -49,7 +49,7 @@ def in_one_cell(reasons: pl.DataFrame) -> pl.DataFrame:
 def find_drivers(predictor: Predictor, cohort: Cohort) -> tuple[Driver, ...]:
     """Over a sample of the cohort's undecided moments."""
     random = np.random.default_rng(0)
-    moments = with_idle_moments(cohort, 0.4, random)
+    moments = with_idle_moments(cohort, IDLE_SHARE, random)
     moments = moments[moments.time < cohort.decided_at[cohort.log.case_of_row[moments.row]]]
     if not len(moments):
         return ()

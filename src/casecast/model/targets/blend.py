@@ -24,10 +24,9 @@ def best_share(
     """The LSTM's share that has the least loss. Few cases move it little from `expected`."""
     if lstm is None or not len(lstm):
         return 0.0
-    cases = len(rows) / rows.per_group
 
     def surprise(share: float) -> float:
         loss = rows.weight @ losses(mix(trees, lstm, share))
-        return cases * np.log(loss + 1e-12) + ((share - expected) / SPREAD) ** 2 / 2
+        return rows.groups * np.log(loss + 1e-12) + ((share - expected) / SPREAD) ** 2 / 2
 
     return float(min(SHARES, key=surprise))

@@ -33,7 +33,7 @@ class Interval:
 
 
 def fit_interval(prediction: np.ndarray, rows: Rows) -> Interval:
-    count = int(np.clip(len(rows) / rows.per_group / CASES_A_BAND, 1, MOST_BANDS))
+    count = int(np.clip(rows.groups / CASES_A_BAND, 1, MOST_BANDS))
     edges = np.unique(np.quantile(prediction, np.linspace(0, 1, count + 1)[1:-1]))
     band = np.searchsorted(edges, prediction)
     bands = []

@@ -64,8 +64,7 @@ def assemble_outcome(
         return np.logaddexp(0, log_odds) - held_out.target * log_odds
 
     # An outcome is one label for each case, so on a small log the trees are far ahead.
-    cases = len(rows) / rows.per_group
-    expected = 0.1 + 0.4 * cases / (cases + CASES_TO_RIVAL)
+    expected = 0.1 + 0.4 * rows.groups / (rows.groups + CASES_TO_RIVAL)
     share = best_share(out_of_fold[sample.validation], lstm, held_out, log_loss, expected)
     base_rate = float(np.average(rows.target, weights=rows.weight))
     true = np.bincount(sample.last, rows.weight * rows.target * sample.at_event, activities)
