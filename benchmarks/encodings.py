@@ -21,7 +21,7 @@ def by_encoding(name):
     later, aucs = sample_cases(later, 50_000, 0), {}
     for encoding in ENCODINGS:
         preset = replace(plan.preset, encoding=encoding)
-        predictor = fit_predictor(earlier, replace(plan, preset=preset)).outcome_alone
+        predictor = fit_predictor(earlier, replace(plan, preset=preset, outcome_only=True))
         forecast = predictor.forecast_log(later.log, event_moments(later.log))
         rows = outcome_rows(later, forecast)
         truth = later.outcome[later.log.case_of_row[rows]]
