@@ -13,7 +13,7 @@ from casecast.benchmark import Casecast, Classifier
 from casecast.benchmark.catalogue import TASKS
 
 LOANS = ("bpic2012_accepted", "bpic2012_declined", "bpic2012_cancelled")
-OTHERS = ("production", "sepsis_2", "bpic2011_1", "bpic2015_1", "hospital_2")
+OTHERS = ("production", "sepsis_2", "bpic2011_1", "bpic2015_2", "hospital_2")
 PEER = "AutoGluon"
 
 
