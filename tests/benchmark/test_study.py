@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import polars as pl
 import pytest
+from sklearn.linear_model import RidgeClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 from typer.testing import CliRunner
@@ -58,6 +59,40 @@ def test_only_missing_or_changed_runs_are_made(study, task, caplog):
     assert made(task, 3) == ["repeat 1: tree"]
     assert made(task, 3, repeats=2) == [f"repeat 2: {BAYES.name}", "repeat 2: tree"]
     assert len(made(replace(task, cap=4), 3)) == 2
+
+
+def test_runs_of_an_earlier_question_or_setting_are_not_reported(study, task):
+    def reported(task, method, **options):
+        figures = study([task], [method], **options).figures
+        return set(figures.select("method", "repeat").rows())
+
+    def tree(depth):
+        return Classifier("tree", DecisionTreeClassifier(max_depth=depth))
+
+    reported(task, BAYES)
+    assert reported(task, tree(2), repeats=2) == {(BAYES.name, 0), ("tree", 0), ("tree", 1)}
+    assert reported(task, tree(3)) == {(BAYES.name, 0), ("tree", 0)}
+    assert study([replace(task, outcome="F(")], [tree(3)]).all_failed
+    assert reported(replace(task, cap=4), tree(3)) == {("tree", 0)}
+
+
+def test_a_test_of_too_few_cases_of_one_kind_is_refused(study, task, folder):
+    claims = pl.read_csv(folder / "claims.csv")
+    paid = claims.filter(activity="Pay claim")["case"].sort()
+    chosen = " | ".join(f"F(amount == {it})" for it in amounts(claims, [*paid[:12], paid[-1]]))
+    rare = replace(task, outcome=chosen, cut=False)
+    assert "The test has 1 true and" in study([rare], [BAYES]).not_run["rejected"]
+
+
+def amounts(claims, cases):
+    return claims.filter(pl.col("case").is_in(cases))["amount"].unique()
+
+
+def test_a_method_that_cannot_run_is_refused_at_once():
+    with pytest.raises(InputError, match="no predict_proba"):
+        Classifier("ridge", RidgeClassifier())
+    with pytest.raises(InputError, match='Did you mean "bucketing"'):
+        Casecast("fast", {"buckets": "state"})
 
 
 def test_a_task_that_fails_is_listed_until_it_runs(study, task):

@@ -11,6 +11,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from casecast.benchmark.protocols import OPEN_CASES, TAUGHT, Trial
 from casecast.cohort.moments import event_moments
+from casecast.errors import InputError, one_of
 from casecast.features.encodings import make_encoder
 from casecast.features.fields import Field, Fields, activity_pair, fit_fields
 from casecast.learners.appendix import learners_of
@@ -22,6 +23,7 @@ from casecast.model.tracker import Tracker, part
 from casecast.rules.rule import SATISFIED
 
 FEWEST_EVENTS_A_LEVEL = 10
+OPTIONS = ("encoding", "bucketing", "balance", "search")
 FINAL = "final"  # among a method's learners, its own answer
 
 Answer = Callable[[], Arrays]
@@ -30,12 +32,14 @@ Answer = Callable[[], Arrays]
 
 @dataclass(frozen=True)
 class Casecast:
-    """A preset, with any of the options `encoding`, `bucketing`, `balance` and `search`."""
+    """A preset, with any of the `OPTIONS`."""
 
     preset: str = "balanced"
     options: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        for name in self.options:
+            one_of(OPTIONS, "option", name)
         find_preset(self.preset, None, **self.options)
 
     @property
@@ -82,6 +86,10 @@ class Classifier:
     name: str
     estimator: Any
     encoding: str = "aggregation"
+
+    def __post_init__(self) -> None:
+        if not hasattr(self.estimator, "predict_proba"):
+            raise InputError(f'"{self.name}" has no predict_proba. Give a classifier that has.')
 
     @property
     def settings(self) -> object:

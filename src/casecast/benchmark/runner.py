@@ -11,11 +11,14 @@ from operator import call
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from casecast.benchmark.logs import PUBLISHER, find_log
 from casecast.benchmark.methods import Method
-from casecast.benchmark.protocols import find_protocol
-from casecast.benchmark.runs import Key, Run, measure, read_run, write_run
+from casecast.benchmark.protocols import Trial, find_protocol
+from casecast.benchmark.runs import Fingerprint, Key, Run, measure, read_run, write_run
 from casecast.benchmark.task import Task, label
+from casecast.cohort.split import FEWEST_A_CLASS
 from casecast.errors import InputError
 from casecast.log.read import read_log
 from casecast.workers.cluster import Cluster, connected
@@ -61,8 +64,7 @@ def run_missing(
             logger.info("%s, repeat %d: %s", task.name, repeat + 1, method.name)
             labelled = labelled or label(task, read(path, **task.reading).without_cells())
             trial = trial or find_protocol(protocol).split(labelled, repeat)
-            if len(set(trial.truth)) < 2:
-                raise InputError("The test cases do not have both outcomes.")
+            _require_both_outcomes(trial)
             yield partial(_attempt, key, fingerprint, method, trial, labelled.sizes())
 
     def missing() -> Iterator[Callable[[], Run | _Failure]]:
@@ -94,8 +96,19 @@ def _attempt(key: Key, *arguments: Any) -> Run | _Failure:
         return _Failure(key.task, str(error))
 
 
-def _fingerprint(checksum: str, task: Task, method: Method) -> str:
-    """Of all that the figures depend on, but for the code."""
+def _require_both_outcomes(trial: Trial) -> None:
+    case = trial.test.case_of_row[trial.tested]
+    true, false = (len(np.unique(case[trial.truth == kind])) for kind in (True, False))
+    if min(true, false) < FEWEST_A_CLASS:
+        raise InputError(
+            f"The test has {true:,} true and {false:,} false cases, and needs {FEWEST_A_CLASS} "
+            "of each."
+        )
+
+
+def _fingerprint(checksum: str, task: Task, method: Method) -> Fingerprint:
+    def digest(it: object) -> str:
+        return hashlib.sha256(re.sub(r" at 0x\w+", "", repr(it)).encode()).hexdigest()
+
     question = replace(task, log="", protocols=(), record=None)
-    settings = re.sub(r" at 0x\w+", "", repr((checksum, question, method.settings)))
-    return hashlib.sha256(settings.encode()).hexdigest()
+    return Fingerprint(digest((checksum, question)), digest(method.settings))

@@ -13,6 +13,8 @@ from casecast.benchmark.scores import Scores, score
 from casecast.errors import InputError
 from casecast.files import replacing
 
+UNQUOTED = ",= "  # in a file's name
+
 
 @dataclass(frozen=True)
 class Key:
@@ -22,14 +24,22 @@ class Key:
     repeat: int
 
     def path(self, folder: Path) -> Path:
-        name = quote(f"{self.protocol},{self.task},{self.method},{self.repeat}", safe=",= ")
+        name = quote(f"{self.protocol},{self.task},{self.method},{self.repeat}", safe=UNQUOTED)
         return folder / "runs" / f"{name}.json"
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    """Of all that a run's figures depend on, but for the code."""
+
+    question: str  # the log and the task
+    method: str
 
 
 @dataclass(frozen=True)
 class Run:
     key: Key
-    fingerprint: str  # of the log, the task and the method's settings
+    fingerprint: Fingerprint
     is_casecast: bool
     record: float | None
     sizes: dict[str, int]
@@ -40,7 +50,9 @@ class Run:
 _RUN = TypeAdapter(Run)
 
 
-def measure(key: Key, fingerprint: str, method: Method, trial: Trial, sizes: dict[str, int]) -> Run:
+def measure(
+    key: Key, fingerprint: Fingerprint, method: Method, trial: Trial, sizes: dict[str, int]
+) -> Run:
     began = time.process_time()
     answer = method.fit(trial)
     fitted = time.process_time()
@@ -57,6 +69,14 @@ def measure(key: Key, fingerprint: str, method: Method, trial: Trial, sizes: dic
 
 
 def write_run(run: Run, folder: Path) -> None:
+    """Earlier runs under the same names go, if those names now mean something else."""
+    task = quote(f",{run.key.task},", safe=UNQUOTED)
+    for other in (read_run(path) for path in _paths(folder) if task in path.name):
+        outdated = other.fingerprint.question != run.fingerprint.question or (
+            other.key.method == run.key.method and other.fingerprint != run.fingerprint
+        )
+        if other.key.task == run.key.task and outdated:
+            other.key.path(folder).unlink(missing_ok=True)
     with replacing(run.key.path(folder)) as draft:
         draft.write_bytes(_RUN.dump_json(run))
 
@@ -69,4 +89,8 @@ def read_run(path: Path) -> Run:
 
 
 def read_runs(folder: Path) -> list[Run]:
-    return [read_run(path) for path in sorted((folder / "runs").glob("[!.]*.json"))]
+    return [read_run(path) for path in _paths(folder)]
+
+
+def _paths(folder: Path) -> list[Path]:
+    return sorted((folder / "runs").glob("[!.]*.json"))

@@ -32,6 +32,7 @@ class Study:
     figures: pl.DataFrame
     comparison: Comparison | None
     not_run: dict[str, str]  # why, by task
+    all_failed: bool  # of the tasks that were asked for this time
 
 
 def run_study(
@@ -82,7 +83,9 @@ def run_study(
     write_table(lengths_of(runs), output / "lengths.csv")
     write_table(sizes_of(runs), output / "tasks.csv")
     write_page(output / "report.html", comparisons, not_run)
-    return Study(figures.filter(protocol=protocol), comparisons.get(protocol), not_run[protocol])
+    all_failed = all(task.name in failed for task in found)
+    own = figures.filter(protocol=protocol)
+    return Study(own, comparisons.get(protocol), not_run[protocol], all_failed)
 
 
 def usual_methods(protocol: str, preset: str | None = None, **options: str) -> list[Method]:

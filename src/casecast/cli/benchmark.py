@@ -55,7 +55,7 @@ def benchmark(
         cluster=cluster,
     )
     note(*(f"Not run: {task}. {why}" for task, why in study.not_run.items()))
-    if study.comparison is None:
+    if study.all_failed or study.comparison is None:
         raise InputError("No task could be run.")
     if as_json:
         print_json({"results": study.figures.to_dicts(), "not_run": study.not_run})
