@@ -45,11 +45,9 @@ class Piece:
     first: int
     rows: int
 
-    def read(self, columns: Sequence[str] | None = None) -> pl.DataFrame:
+    def read(self) -> pl.DataFrame:
         with reading_parquet(self.file.path):
-            scan = self.file.scan().slice(self.first, self.rows)
-            names = [it for it in scan.collect_schema() if not columns or tidy_name(it) in columns]
-            return scan.select(pl.selectors.by_name(names)).collect()
+            return self.file.scan().slice(self.first, self.rows).collect()
 
 
 @dataclass(frozen=True)
@@ -57,6 +55,13 @@ class _Excerpt:
     path: Path
     frame: pl.DataFrame
     rows: np.ndarray  # their places in the file
+
+    def of_cases(self, ids: pl.Series, case_columns: tuple[str, ...]) -> "_Excerpt":
+        named = [it for it in self.frame if tidy_name(it.name) in case_columns]
+        table = read_frame(pl.DataFrame(named))
+        wanted = names_in(table, case_columns, "case id").is_in(ids.implode())
+        chosen = table.number_of_row[wanted.to_numpy()] - 1
+        return _Excerpt(self.path, self.frame[chosen], self.rows[chosen])
 
 
 @dataclass(frozen=True)
@@ -93,7 +98,7 @@ def partition(
     case_table = None if cases is None else read_table(cases)
     sampled = _table_of(it.sample for it in surveys)
     if not len(sampled):  # of a few very long cases
-        sampled = _table_of([_excerpt(pieces[0], np.arange(pieces[0].rows))])
+        sampled = _table_of([_whole(pieces[0])])
     sample = read_as_trained(sampled, trained, cases=case_table)
     for note in sample.notes:
         logger.info("In a sample of %s events: %s", f"{len(sample):,}", note)
@@ -117,18 +122,17 @@ def partition(
 
 
 def _survey(piece: Piece, trained: Reading, share: float) -> _Survey:
-    whole = _excerpt(piece, np.arange(piece.rows))
+    whole = _whole(piece)
     table = _table_of([whole])
     check_not_empty(table)
     log = read_as_trained(table, trained)
     case_columns = roles_in(table, trained)[0].case
     sampled = log.case_ids.filter(log.case_ids.hash() / 2.0**64 < share)
-    rows = _rows_of(sampled, whole.frame, case_columns)
     return _Survey(
         pl.DataFrame({"case": log.case_ids, "events": log.lengths}),
         case_columns,
         (int(log.times.min()), int(log.times.max())),
-        _Excerpt(whole.path, whole.frame[rows], whole.rows[rows]),
+        whole.of_cases(sampled, case_columns),
     )
 
 
@@ -138,9 +142,7 @@ def _read_partition(
     reading: Reading,
     cases: Table | None,
 ) -> EventLog:
-    table = _table_of(
-        _excerpt(piece, _rows_of(ids, piece.read(columns), columns)) for piece, columns in pieces
-    )
+    table = _table_of(_whole(piece).of_cases(ids, columns) for piece, columns in pieces)
     try:
         log = read_as_trained(table, reading, cases=cases)
     except NoCaseInCommon:
@@ -154,14 +156,8 @@ def _read_partition(
     return EventLog(log.events.with_columns(absent), reading)
 
 
-def _rows_of(ids: pl.Series, frame: pl.DataFrame, case_columns: tuple[str, ...]) -> np.ndarray:
-    table = read_frame(pl.DataFrame([it for it in frame if tidy_name(it.name) in case_columns]))
-    wanted = names_in(table, case_columns, "case id").is_in(ids.implode())
-    return table.number_of_row[wanted.to_numpy()] - 1
-
-
-def _excerpt(piece: Piece, rows: np.ndarray) -> _Excerpt:
-    return _Excerpt(piece.file.path, piece.read()[rows], piece.first + rows)
+def _whole(piece: Piece) -> _Excerpt:
+    return _Excerpt(piece.file.path, piece.read(), piece.first + np.arange(piece.rows))
 
 
 def _table_of(excerpts: Iterable[_Excerpt]) -> Table:

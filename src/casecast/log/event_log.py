@@ -112,7 +112,7 @@ class EventLog:
         return self.filter(chosen[self.case_of_row])
 
     def without_cells(self) -> Self:
-        """Less what only reading it again needs, which is a third of its memory."""
+        """Less the cells as they were written, which only reading it again needs."""
         return replace(self, written=None)
 
     def in_chunks(self, events: int) -> list[Self]:
