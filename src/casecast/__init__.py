@@ -1,36 +1,17 @@
 """Predictive process monitoring: how each running case will end, when, at what cost, and why."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from casecast.errors import InputError
-    from casecast.evaluation.alarms import Alarms
-    from casecast.features.prefixes import encode_prefixes
-    from casecast.learners.classifier import StackClassifier
-    from casecast.live.monitor import Monitor
-    from casecast.log.event_log import EventLog
-    from casecast.log.read import read_log
-    from casecast.log.simulate import simulate
-    from casecast.model.model import Model, load
-    from casecast.model.train import train
-    from casecast.report.page import write_report
-
 # Each name is imported on first use, so that the command starts at once.
-_HOMES = {
-    "Alarms": "evaluation.alarms",
-    "EventLog": "log.event_log",
-    "InputError": "errors",
-    "Model": "model.model",
-    "Monitor": "live.monitor",
-    "StackClassifier": "learners.classifier",
-    "encode_prefixes": "features.prefixes",
-    "load": "model.model",
-    "read_log": "log.read",
-    "simulate": "log.simulate",
-    "train": "model.train",
-    "write_report": "report.page",
-}
+lazy from casecast.errors import InputError
+lazy from casecast.evaluation.alarms import Alarms
+lazy from casecast.features.prefixes import encode_prefixes
+lazy from casecast.learners.classifier import StackClassifier
+lazy from casecast.live.monitor import Monitor
+lazy from casecast.log.event_log import EventLog
+lazy from casecast.log.read import read_log
+lazy from casecast.log.simulate import simulate
+lazy from casecast.model.model import Model, load
+lazy from casecast.model.train import train
+lazy from casecast.report.page import write_report
 
 __all__ = [
     "Alarms",
@@ -46,13 +27,3 @@ __all__ = [
     "train",
     "write_report",
 ]
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'casecast' has no attribute {name!r}")
-    return getattr(import_module(f"casecast.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__

@@ -45,6 +45,6 @@ BASELINES = (
     Classifier("random forest", _Forest(200, min_samples_leaf=2)),
     Classifier(
         "logistic regression",
-        _sparse(StandardScaler(with_mean=False), LogisticRegression(C=0.01, max_iter=1000)),
+        _sparse(StandardScaler(with_mean=False), LogisticRegression(alpha=100, max_iter=1000)),
     ),
 )

@@ -104,7 +104,7 @@ TASKS = {
         _labelled("sepsis_1", "sepsis_cases_1", 29, 0.401),
         _labelled("sepsis_2", "sepsis_cases_2", 13, 0.869),
         _labelled("sepsis_3", "sepsis_cases_4", 22, 0.714),
-        *map(_bpic2015, range(1, 6), (0.859, 0.922, 0.891, 0.877, 0.881)),
+        *map(_bpic2015, range(1, 6), (0.859, 0.922, 0.891, 0.877, 0.881), strict=True),
         _bpic2011(1, 'F("ca-19.9 tumormarker") | F("ca-125 mbv meia")', 36, 0.954),
         _bpic2011(
             2, 'G("cea - tumormarker mbv meia" -> F("squamous cell carcinoma mbv eia"))', 40, 0.973

@@ -1,6 +1,6 @@
 """The command: a thin call into the library for each verb.
 
-A verb imports what it needs when it runs, so that `--help` is quick.
+The library is imported lazily, so that `--help` is quick.
 """
 
 import logging

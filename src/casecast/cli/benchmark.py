@@ -1,7 +1,7 @@
 """`casecast benchmark`"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -9,9 +9,10 @@ from casecast.cli import options
 from casecast.cli.options import PipelineOptions, given
 from casecast.cli.terminal import note, print_json, print_table
 from casecast.errors import InputError
-
-if TYPE_CHECKING:
-    from casecast.benchmark.comparison import Comparison
+lazy from casecast.benchmark import Task, run_study
+lazy from casecast.benchmark.comparison import Comparison
+lazy from casecast.benchmark.logs import PUBLISHER
+lazy from casecast.benchmark.study import usual_methods
 
 
 @options.with_option_groups
@@ -37,10 +38,6 @@ def benchmark(
     as_json: options.AsJson = False,
 ) -> None:
     """Compare methods on public logs, and write tidy results and a report."""
-    from casecast.benchmark import Task, run_study
-    from casecast.benchmark.logs import PUBLISHER
-    from casecast.benchmark.study import usual_methods
-
     if (log or outcome or closed) and not (log and outcome):
         raise InputError("A task of your own needs both --log and --outcome.")
     own = [Task(log.name, str(log.resolve()), outcome, closed)] if log and outcome else []
@@ -64,7 +61,7 @@ def benchmark(
     note(f"Saved {output / 'results.csv'} and {output / 'report.html'}.")
 
 
-def _print_comparison(it: "Comparison") -> None:
+def _print_comparison(it: Comparison) -> None:
     rows: list[list[object]] = [
         [task, *(it.value(task, method, it.figure) for method in it.methods)] for task in it.tasks
     ]

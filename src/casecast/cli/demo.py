@@ -9,6 +9,11 @@ from casecast.cli.options import check_outputs
 from casecast.cli.tables import print_assessment, print_drivers, print_list
 from casecast.cli.terminal import note, progress_bars, say
 from casecast.errors import InputError
+lazy from casecast.log.read import read_log
+lazy from casecast.log.simulate import DEMO_OUTCOME, simulate
+lazy from casecast.model.train import train
+lazy from casecast.report.page import write_report
+lazy from casecast.report.table_file import write_table
 
 FILES = ("claims.csv", "claims.casecast", "open-claims.csv", "report.html")
 
@@ -28,12 +33,6 @@ def demo(
     log_file, model_file, list_file, report = files
     with progress_bars() as progress:
         progress("Simulating", 0)
-        from casecast.log.read import read_log
-        from casecast.log.simulate import DEMO_OUTCOME, simulate
-        from casecast.model.train import train
-        from casecast.report.page import write_report
-        from casecast.report.table_file import write_table
-
         write_table(simulate(), log_file)
         log = read_log(log_file)
         model = train(log, DEMO_OUTCOME, cost="cost", progress=progress)

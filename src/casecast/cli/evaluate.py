@@ -4,6 +4,8 @@ from casecast.cli import options
 from casecast.cli.tables import print_assessment, quality_as_json
 from casecast.cli.terminal import note, print_json
 from casecast.files import check_report_name
+lazy from casecast.model.model import load
+lazy from casecast.report.page import write_report
 
 
 def evaluate(
@@ -15,16 +17,12 @@ def evaluate(
     as_json: options.AsJson = False,
 ) -> None:
     """Measure a saved model on a new log."""
-    from casecast.model.model import load
-
     options.check_outputs([report], [model_file, *logs, cases])
     check_report_name(report)
     model = load(model_file)
     log = model.read(logs, cases=cases)
     assessment = model.evaluate(log, closed=closed)
     if report:
-        from casecast.report.page import write_report
-
         write_report(report, model, log, assessment=assessment)
 
     note(*log.notes)

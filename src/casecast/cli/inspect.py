@@ -6,6 +6,7 @@ from casecast.cli import options
 from casecast.cli.options import ColumnOptions, ReadingOptions, StudyOptions, given
 from casecast.cli.tables import print_columns
 from casecast.cli.terminal import print_json, say
+lazy from casecast.cohort.study import describe_columns, prepare_study
 
 
 @options.with_option_groups
@@ -18,8 +19,6 @@ def inspect(
     as_json: options.AsJson = False,
 ) -> None:
     """Show what was read, guessed and left out."""
-    from casecast.cohort.study import describe_columns, prepare_study
-
     log = reading.read(logs)
     prepared = prepare_study(log, outcome, despite_doubt=True, **given(study))
     described = describe_columns(log.reading, prepared.audit(**given(columns)))

@@ -4,10 +4,14 @@ from pathlib import Path
 from typing import Annotated
 
 from typer import Option
+lazy import polars as pl
 
 from casecast.cli import options
 from casecast.cli.options import ColumnOptions, ReadingOptions, StudyOptions, given
 from casecast.cli.terminal import note, print_json, print_table
+lazy from casecast.cohort.split import shortage
+lazy from casecast.cohort.study import prepare_study
+lazy from casecast.report.table_file import check_suffix, write_table
 
 EXAMPLES = 3
 
@@ -25,12 +29,6 @@ def label(
     as_json: options.AsJson = False,
 ) -> None:
     """Show how a rule divides the cases."""
-    import polars as pl
-
-    from casecast.cohort.split import shortage
-    from casecast.cohort.study import prepare_study
-    from casecast.report.table_file import check_suffix, write_table
-
     options.check_outputs([output], [*logs, reading.cases])
     if output:
         check_suffix(output)

@@ -6,14 +6,13 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, is_dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from casecast.errors import InputError
-
-if TYPE_CHECKING:
-    from casecast.log.event_log import EventLog
+lazy from casecast.log.event_log import EventLog
+lazy from casecast.log.read import read_log
 
 Logs = Annotated[
     list[Path], Argument(metavar="LOG...", help="XES, CSV, xlsx, Parquet or JSON Lines.")
@@ -55,9 +54,7 @@ class ReadingOptions:
     time_zone: Annotated[str | None, Option(metavar="ZONE", help="Such as Europe/Berlin.")] = None
     cases: CaseTable = None
 
-    def read(self, logs: list[Path]) -> "EventLog":
-        from casecast.log.read import read_log
-
+    def read(self, logs: list[Path]) -> EventLog:
         return read_log(logs, **vars(self))
 
 

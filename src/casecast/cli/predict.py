@@ -7,11 +7,16 @@ from pathlib import Path
 from typing import Annotated
 
 from typer import Option
+lazy import polars as pl
 
 from casecast.cli import options
 from casecast.cli.tables import print_list
 from casecast.cli.terminal import note, print_json
 from casecast.files import check_report_name
+lazy from casecast.log.data_set import find_pieces
+lazy from casecast.model.model import load
+lazy from casecast.report.page import write_report
+lazy from casecast.report.table_file import check_suffix, with_iso_times, write_chunks, write_csv
 
 
 def predict(
@@ -32,12 +37,6 @@ def predict(
     as_json: options.AsJson = False,
 ) -> None:
     """Rank the open cases. Into a pipe, the list is CSV."""
-    import polars as pl
-
-    from casecast.log.data_set import find_pieces
-    from casecast.model.model import load
-    from casecast.report.table_file import check_suffix, with_iso_times, write_chunks, write_csv
-
     options.check_outputs([output, report], [model_file, *logs, cases])
     check_report_name(report)
     if output:
@@ -59,8 +58,6 @@ def predict(
 
     rows = write_chunks(chunks, output) if output else None
     if report:
-        from casecast.report.page import write_report
-
         write_report(report, model, log, as_of=as_of, predictions=None if every_event else table)
     note(*(log.notes if log else ()))
     if table is not None and as_json:

@@ -8,6 +8,8 @@ from casecast.cli import options
 from casecast.cli.serve import Token
 from casecast.cli.terminal import note, print_json, progress_bars, say
 from casecast.errors import InputError
+lazy from casecast.live.replay import Service
+lazy from casecast.log.read import read_like
 
 
 def replay(
@@ -22,9 +24,6 @@ def replay(
     as_json: options.AsJson = False,
 ) -> None:
     """Stream a log's events into a running service, in the order of time."""
-    from casecast.live.replay import Service
-    from casecast.log.read import read_like
-
     if speed is not None and not speed > 0:
         raise InputError(f"--speed must be above 0, not {speed}. 86400 is a day a second.")
     service = Service(to, token)

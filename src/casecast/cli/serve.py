@@ -9,6 +9,10 @@ from typer import Option
 from casecast.cli import options
 from casecast.cli.terminal import note
 from casecast.errors import InputError
+lazy from casecast.live.monitor import Monitor
+lazy from casecast.live.store import StorageError
+lazy from casecast.live.web.server import bind, listen, run, url_of
+lazy from casecast.model.model import load
 
 Token = Annotated[
     str | None,
@@ -46,11 +50,6 @@ def serve(
     token: Token = None,
 ) -> None:
     """Score events as they happen, over HTTP, and show the open cases on a dashboard."""
-    from casecast.live.monitor import Monitor
-    from casecast.live.store import StorageError
-    from casecast.live.web.server import bind, listen, run, url_of
-    from casecast.model.model import load
-
     if cases and not start_from:
         raise InputError("--cases goes with an export. Give that with --start-from.")
     token = (token or "").strip() or None

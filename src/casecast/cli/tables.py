@@ -5,19 +5,19 @@ import sys
 import textwrap
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import polars as pl
 
 from casecast.cli.terminal import WIDTH_OF_A_FILE, print_table, say
 from casecast.log.wording import counted
 from casecast.report import wording
 from casecast.report.wording import amount, percent
-
-if TYPE_CHECKING:
-    import polars as pl
-
-    from casecast.evaluation.assessment import Assessment, OutcomeQuality
-    from casecast.evaluation.backtest import Backtest
-    from casecast.model.model import Model
+lazy from casecast.evaluation.assessment import Assessment, OutcomeQuality
+lazy from casecast.evaluation.backtest import Backtest
+lazy from casecast.model.model import Model
+lazy from casecast.report.open_cases import OpenCases
+lazy from casecast.report.verdict import headline
 
 CASES_SHOWN = 10
 DRIVERS_SHOWN = 8
@@ -26,7 +26,7 @@ GAP = 2  # between columns
 ROOM_FOR_REASONS = 52  # that a further column of the list must leave
 
 
-def quality_as_json(model: "Model", assessment: "Assessment | None") -> dict[str, Any]:
+def quality_as_json(model: Model, assessment: Assessment | None) -> dict[str, Any]:
     figures = asdict(assessment) if assessment else {}
     if assessment and assessment.backtest:
         figures["backtest"]["verdict"] = assessment.backtest.verdict
@@ -39,7 +39,7 @@ def print_columns(columns: dict[str, dict[str, Any]]) -> None:
     print_table("Columns", ("column", "role", "used", "reason"), rows)
 
 
-def print_assessment(model: "Model", assessment: "Assessment") -> None:
+def print_assessment(model: Model, assessment: Assessment) -> None:
     _prose(assessment.method)
     for target, entries in assessment.leaderboards.items():
         headings, rows = wording.leaderboard(entries)
@@ -56,7 +56,7 @@ def print_assessment(model: "Model", assessment: "Assessment") -> None:
             _prose(" ".join(wording.alarm_sentences(assessment.alarms, model.predictor.threshold)))
 
 
-def print_drivers(model: "Model") -> None:
+def print_drivers(model: Model) -> None:
     if drivers := model.drivers[:DRIVERS_SHOWN]:
         rows = (
             (it.field, f"{percent(it.share):>4} " + "#" * round(BAR * it.share / drivers[0].share))
@@ -65,11 +65,8 @@ def print_drivers(model: "Model") -> None:
         print_table("Drivers", ("field", "share in moving the chances"), rows)
 
 
-def print_list(model: "Model", table: "pl.DataFrame") -> None:
+def print_list(model: Model, table: pl.DataFrame) -> None:
     """The top of the list, with the columns that fit, and a count of the decided cases."""
-    from casecast.report.open_cases import OpenCases
-    from casecast.report.verdict import headline
-
     cases = OpenCases(model, table)
     say(f"\n{headline(cases)}")
     if rows := cases.first_running(CASES_SHOWN):
@@ -114,7 +111,7 @@ def _reasons(row: dict[str, Any], width: int) -> str:
     return "\n".join(textwrap.fill(line, width, subsequent_indent="  ") for line in lines)
 
 
-def _print_quality(quality: "OutcomeQuality") -> None:
+def _print_quality(quality: OutcomeQuality) -> None:
     text = (
         f"On {quality.prefixes:,} undecided prefixes of {counted(quality.cases, 'case')}, "
         f"{quality.true_cases:,} of which came true."
@@ -129,7 +126,7 @@ def _print_quality(quality: "OutcomeQuality") -> None:
         _prose(f"AUC by events so far: {scores}.")
 
 
-def _print_backtest(backtest: "Backtest") -> None:
+def _print_backtest(backtest: Backtest) -> None:
     top = backtest.top
     rows = [
         (
@@ -160,7 +157,7 @@ def _print_figures(
     """A row of figures for each name, aligned to the right."""
     widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
     header, *body = (
-        (name, *map(str.rjust, row, widths))
+        (name, *map(str.rjust, row, widths, strict=True))
         for name, row in zip((kind, *names), (headings, *rows), strict=True)
     )
     print_table(title, header, body)

@@ -8,6 +8,12 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
+lazy from rich import box
+lazy from rich.console import Console
+lazy from rich.progress import BarColumn, Progress, SpinnerColumn, TimeElapsedColumn
+lazy from rich.table import Table
+lazy from rich.text import Text
+
 CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")  # which a terminal would obey
 WIDTH_OF_A_FILE = 160
 
@@ -26,11 +32,6 @@ def print_json(result: dict[str, Any]) -> None:
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
     rows = list(rows)
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
     for at, name in enumerate(header):
@@ -45,9 +46,6 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[objec
 @contextmanager
 def progress_bars() -> Iterator[Callable[[str, float], None]]:
     """A bar for each stage, on a terminal. Yields a function of a stage and its further share."""
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, SpinnerColumn, TimeElapsedColumn
-
     columns = (SpinnerColumn(), "{task.description}", BarColumn(), TimeElapsedColumn())
     hidden = not sys.stderr.isatty()
     with Progress(*columns, console=Console(stderr=True), transient=True, disable=hidden) as bars:

@@ -2,7 +2,7 @@
 
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
@@ -18,9 +18,12 @@ from casecast.cli.options import (
 from casecast.cli.tables import print_assessment, print_columns, print_drivers, quality_as_json
 from casecast.cli.terminal import note, print_json, progress_bars
 from casecast.files import check_report_name
-
-if TYPE_CHECKING:
-    from casecast.log.event_log import EventLog
+lazy from casecast.cohort.study import prepare_study
+lazy from casecast.evaluation.alarms import Alarms
+lazy from casecast.log.event_log import EventLog
+lazy from casecast.model.presets import find_preset
+lazy from casecast.model.train import train as train_model
+lazy from casecast.report.page import write_report
 
 SECONDS_TO_FINISH = 1.0  # for starting, saving, printing and leaving
 # What a time limit keeps back for the report, which scores and explains each open case.
@@ -52,10 +55,6 @@ def train(
     check_report_name(report)
     with progress_bars() as progress:
         progress("Reading", 0)
-        from casecast.evaluation.alarms import Alarms
-        from casecast.model.presets import find_preset
-        from casecast.model.train import train as train_model
-
         find_preset(preset, time_limit, **given(pipeline))
         policy = Alarms(**given(alarms))
         log = reading.read(logs).without_cells()
@@ -75,8 +74,6 @@ def train(
         )
         model.save(output)
         if report:
-            from casecast.report.page import write_report
-
             progress("Writing the report", 0)
             write_report(report, model, log)
 
@@ -93,9 +90,7 @@ def train(
     note(f"Saved {output} and {report}." if report else f"Saved {output}.")
 
 
-def _seconds_for_report(log: "EventLog", study: StudyOptions) -> float:
-    from casecast.cohort.study import prepare_study
-
+def _seconds_for_report(log: EventLog, study: StudyOptions) -> float:
     closing = prepare_study(log, None, closed=study.closed, cost=study.cost).closing
     lengths = log.lengths[~closing.closed(log, int(log.times.max()))]
     scoring = len(lengths) / REPORT_CASES_A_SECOND + lengths.sum() / REPORT_EVENTS_A_SECOND

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import cast
 
 import numpy as np
+lazy from sklearn.cluster import KMeans
 
 from casecast.learners.bucketed_trees import BucketedTrees, Router, Trees
 from casecast.learners.rows import Rows
@@ -49,8 +50,6 @@ class Bucketed:
         return BucketedTrees(router, pooled, own)
 
     def _centres(self, rows: Rows, seed: int) -> tuple[tuple[float, ...], ...]:
-        from sklearn.cluster import KMeans
-
         points, counts = np.unique(rows.table[:, self.columns], axis=0, return_counts=True)
         means = KMeans(min(CLUSTERS, len(points)), random_state=seed)
         # Rounded, since the order in which threads add up is not fixed.

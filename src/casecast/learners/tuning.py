@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy import optuna
 
 from casecast.learners.appendix import H2o, port
 from casecast.learners.metalearner import fit_metalearner
@@ -15,9 +15,6 @@ from casecast.learners.stack import Learner, assign_folds, fit_fold, out_of_fold
 from casecast.workers.cluster import Cluster
 from casecast.workers.deadline import Deadline
 from casecast.workers.jobs import in_order
-
-if TYPE_CHECKING:
-    import optuna
 
 SEARCHES = ("none", "random", "tpe")
 FOLDS = 3
@@ -82,9 +79,7 @@ def trials(
             yield name, candidate, loss
 
 
-def _study(search: Search, seed: int) -> "optuna.Study":
-    import optuna
-
+def _study(search: Search, seed: int) -> optuna.Study:
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     return optuna.create_study(
         sampler=optuna.samplers.TPESampler(seed=seed, n_startup_trials=RANDOM_AT_FIRST)
@@ -109,7 +104,7 @@ def _loss(
     return _calibrated_loss(scores, rows) if np.isfinite(scores).all() else math.inf
 
 
-def _suggest(trial: "optuna.Trial", name: str, rows: int) -> H2o:
+def _suggest(trial: optuna.Trial, name: str, rows: int) -> H2o:
     def rate(of: str) -> float:
         return round(trial.suggest_float(of, 0.2, 1, step=0.01), 2)
 

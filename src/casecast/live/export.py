@@ -29,7 +29,9 @@ def news_in(export: EventLog, store: Store, reading: Reading) -> tuple[list[Even
     names = export.events[CASE].filter(is_new).to_list()
     latest = dict(zip(names, export.times[is_new].tolist(), strict=True))
     moved = [it for it in latest if not store.is_closed(it) or latest[it] >= last_times[it]]
-    return list(map(Event, names, event_ids(records, reading), as_json(records))), moved
+    return list(
+        map(Event, names, event_ids(records, reading), as_json(records), strict=True)
+    ), moved
 
 
 def _marks(log: EventLog) -> pl.DataFrame:

@@ -53,7 +53,7 @@ def take_in(batch: Sequence[Record], reading: Reading, store: Store, cases: Open
     names = list(lengths)
     # Known already, and for a few events far cheaper than the log's own query.
     vars(log)["offsets"] = np.array([0, *accumulate(lengths.values())])
-    events = list(map(Event, owners, event_ids(records, reading), texts))
+    events = list(map(Event, owners, event_ids(records, reading), texts, strict=True))
 
     new, seen, anew = [], set(), set()
     for number, event in enumerate(events, 1):

@@ -55,7 +55,9 @@ class Store:
             if folder is not None:
                 Path(folder).mkdir(mode=0o700, parents=True, exist_ok=True)
             path = "" if folder is None else Path(folder, FILE)
-            self._db = sqlite3.connect(path, 0, isolation_level=None, check_same_thread=False)
+            self._db = sqlite3.connect(
+                path, timeout=0, isolation_level=None, check_same_thread=False
+            )
             self._resources.callback(self._db.close)
             self._prepare(folder)
 

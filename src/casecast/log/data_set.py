@@ -56,7 +56,7 @@ class _Excerpt:
     frame: pl.DataFrame
     rows: np.ndarray  # their places in the file
 
-    def of_cases(self, ids: pl.Series, case_columns: tuple[str, ...]) -> "_Excerpt":
+    def of_cases(self, ids: pl.Series, case_columns: tuple[str, ...]) -> _Excerpt:
         named = [it for it in self.frame if tidy_name(it.name) in case_columns]
         table = read_frame(pl.DataFrame(named))
         wanted = names_in(table, case_columns, "case id").is_in(ids.implode())

@@ -129,7 +129,7 @@ def make_table(
         for cells in tidy.values():
             filled |= cells.is_not_null().to_numpy()
         if origin.has_header and not filled.all():
-            note = f"Left out {counted(count - filled.sum(), 'empty row')} of {origin.name}."
+            note = f"Left out {counted(count - int(filled.sum()), 'empty row')} of {origin.name}."
             table = table.take(np.flatnonzero(filled)).noting(note)
     return table
 

@@ -5,7 +5,7 @@ import json
 import os
 import zipfile
 import zlib
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -18,8 +18,6 @@ MANIFEST = "manifest.json"
 CONTENTS = "model.json"
 LARGEST_UNPACKED = 2**31
 BLOB = "\0file"  # a key that no column or activity can have
-
-Stored = TypeVar("Stored")
 
 
 def write_model(model: object, path: str | os.PathLike[str]) -> None:
@@ -44,7 +42,7 @@ def write_model(model: object, path: str | os.PathLike[str]) -> None:
             archive.writestr(name, content)
 
 
-def read_model(kind: type[Stored], path: str | os.PathLike[str]) -> Stored:
+def read_model[Stored](kind: type[Stored], path: str | os.PathLike[str]) -> Stored:
     """Every checksum is verified here; native code sees the learners only when they are used."""
     try:
         with open(path, "rb") as stream:  # noqa: PTH123

@@ -8,6 +8,7 @@ from typing import BinaryIO
 
 import polars as pl
 import polars.selectors as cs
+lazy import xlsxwriter
 
 from casecast.errors import InputError
 from casecast.files import replacing
@@ -70,8 +71,6 @@ def _write_parquet(chunks: Iterable[pl.DataFrame], path: Path) -> int:
 
 
 def _write_xlsx(chunks: Iterable[pl.DataFrame], path: Path) -> int:
-    import xlsxwriter
-
     kept = []
     for chunk in chunks:
         kept.append(chunk)

@@ -1,13 +1,10 @@
 """Names and sentences that the report and the terminal share."""
 
 import re
-from typing import TYPE_CHECKING
 
 from casecast.log.wording import counted
-
-if TYPE_CHECKING:
-    from casecast.evaluation.alarms import AlarmQuality
-    from casecast.evaluation.assessment import Entry, LengthScore, OutcomeQuality
+lazy from casecast.evaluation.alarms import AlarmQuality
+lazy from casecast.evaluation.assessment import Entry, LengthScore, OutcomeQuality
 
 FEWEST_PREFIXES = 30  # below this, an AUC or a share is mostly chance
 TARGETS = {
@@ -50,7 +47,7 @@ def amount(value: float | None) -> str:
     return f"{value:,.{0 if abs(value) >= 100 else 1 if abs(value) >= 1 else 2}f}"
 
 
-def leaderboard(entries: "tuple[Entry, ...]") -> tuple[list[str], list[list[str]]]:
+def leaderboard(entries: tuple[Entry, ...]) -> tuple[list[str], list[list[str]]]:
     """The headings, and each entry's figures."""
     names = list(dict.fromkeys(name for entry in entries for name in entry.metrics))
     rows = [
@@ -63,13 +60,13 @@ def leaderboard(entries: "tuple[Entry, ...]") -> tuple[list[str], list[list[str]
     return [*(METRICS.get(name, name.upper()) for name in names), "seconds"], rows
 
 
-def sound_lengths(quality: "OutcomeQuality") -> "list[LengthScore]":
+def sound_lengths(quality: OutcomeQuality) -> list[LengthScore]:
     return [
         at for at in quality.auc_by_length if at.auc is not None and at.prefixes >= FEWEST_PREFIXES
     ]
 
 
-def alarm_sentences(tested: "AlarmQuality", threshold: float | None) -> list[str]:
+def alarm_sentences(tested: AlarmQuality, threshold: float | None) -> list[str]:
     """`threshold` is the one that the model uses."""
     aim = tested.aim.replace("MCC over cases", "balance of missed cases and false alarms (MCC)")
     if threshold is None or threshold >= 1:

@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
+lazy import holidays
 
 from casecast.errors import InputError, near_matches
 from casecast.log.event_log import DAY, SECOND
@@ -122,8 +123,6 @@ def _days_off(entry: str) -> list[date]:
             return [date.fromisoformat(entry)]
         except ValueError:
             raise InputError(f"--holidays: {entry!r} is not a date. {advice}") from None
-
-    import holidays
 
     country, _, region = entry.upper().partition("-")
     known = holidays.list_supported_countries()

@@ -23,10 +23,10 @@ class Pending(NamedTuple):
     share_used: np.ndarray
 
     @staticmethod
-    def none(cases: int) -> "Pending":
+    def none(cases: int) -> Pending:
         return Pending(np.full(cases, NEVER), np.full(cases, np.nan), np.full(cases, np.nan))
 
-    def sooner(self, other: "Pending") -> "Pending":
+    def sooner(self, other: Pending) -> Pending:
         only_other = np.isnan(self.days_left) & ~np.isnan(other.share_used)
         take_other = (other.time < self.time) | only_other
         return Pending(*(np.where(take_other, *pair) for pair in zip(other, self, strict=True)))

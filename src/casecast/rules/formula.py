@@ -18,7 +18,7 @@ OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
 @dataclass(frozen=True)
 class Formula:
     @property
-    def parts(self) -> tuple["Formula", ...]:
+    def parts(self) -> tuple[Formula, ...]:
         return ()
 
 

@@ -12,6 +12,10 @@ from importlib import import_module
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
+lazy import cloudpickle
+lazy import dask
+lazy from distributed import Client, KilledWorker, get_worker
+
 from casecast.errors import InputError
 from casecast.workers.deadline import Deadline
 from casecast.workers.threads import on_one_core, one_thread_for_jax
@@ -30,8 +34,6 @@ class ClusterWorkers:
         self.slots = max(sum(client.nthreads().values()), 1)
 
     def submit(self, call: Callable[[], Any]) -> Future:
-        import dask
-
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "100 GB"}):
             return self.executor.submit(_make_call, _pickled(call))
 
@@ -40,8 +42,6 @@ class ClusterWorkers:
             _await_a_worker(self.client)
 
     def result(self, future: Future) -> Any:
-        from distributed import KilledWorker
-
         try:
             return pickle.loads(future.result())
         except KilledWorker as error:
@@ -67,13 +67,11 @@ def connected(cluster: Cluster) -> Iterator[Cluster]:
 
 def _connect(address: str) -> Any:
     try:
-        from distributed import Client
+        return Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
     except ImportError as error:
         raise InputError(
             "A cluster needs Dask. Install casecast with its extra `cluster`."
         ) from error
-    try:
-        return Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
             f'No Dask scheduler answers at "{address}". Give the address that `dask scheduler` '
@@ -110,15 +108,12 @@ def _warm_up(dask_worker: Any) -> None:
 
 
 def _make_call(call: bytes) -> bytes:
-    from distributed import get_worker
-
     _warm_up(get_worker())  # It may have joined since.
     return _pickled(on_one_core(pickle.loads(call)))
 
 
 def _pickled(value: object) -> bytes:
     """Without what our dataclasses have cached: it is large, and some of it is native."""
-    import cloudpickle
 
     class Pickler(cloudpickle.Pickler):
         def reducer_override(self, it: Any) -> Any:

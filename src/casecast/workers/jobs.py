@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from casecast.workers.cluster import Cluster, ClusterWorkers
 from casecast.workers.deadline import Deadline
-from casecast.workers.threads import Result, cores, on_one_core, thread_pool
+from casecast.workers.threads import cores, on_one_core, thread_pool
 
 SHARE_BEFORE_A_SEQUEL = 0.55  # of the time left, that a job may take while another waits for it
 SECONDS_A_WAIT = 0.5
@@ -66,7 +66,9 @@ def run_jobs(
     return done
 
 
-def in_order(calls: Iterable[Callable[[], Result]], cluster: Cluster = None) -> Iterator[Result]:
+def in_order[Result](
+    calls: Iterable[Callable[[], Result]], cluster: Cluster = None
+) -> Iterator[Result]:
     """The calls' results. A call is taken only when a worker is free for it."""
     futures: deque[Future] = deque()
     with _workers(cluster) as workers:

@@ -6,11 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
-from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
-
-Result = TypeVar("Result")
 
 _beside_others = ContextVar("beside_others", default=False)
 _libraries = cache(ThreadpoolController)  # Finding the libraries takes milliseconds.
@@ -23,7 +20,7 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def on_one_core(call: Callable[[], Result]) -> Result:
+def on_one_core[Result](call: Callable[[], Result]) -> Result:
     """Make one of several calls that run side by side, and so have the other cores taken."""
     token = _beside_others.set(True)
     try:

@@ -13,6 +13,7 @@ from casecast.learners.lstm.packing import Packer
 from casecast.learners.lstm.scaling import fit_bins
 from casecast.learners.lstm.tasks import Tasks, balance
 from casecast.log.walk import Arrays, Moments, walk
+lazy from casecast.learners.lstm.trainer import Trainer
 
 COMPILE_SECONDS = 5.0  # Compiling cannot be interrupted, so it is not begun with less time left.
 CATCH_UP_STEPS = 100  # kept for the validation cases when the deadline cuts training short
@@ -41,8 +42,6 @@ def fit_lstm(
     held_out = validation[sequences.case_of_row[questions.row]]
     if not any((weight[~held_out] > 0).any() for weight in questions.weights.values()):
         return None
-    from casecast.learners.lstm.trainer import Trainer  # Scoring must not pay for importing JAX.
-
     rng = np.random.default_rng(seed)
     tasks = balance(questions, ~held_out, classes)
     fixed = {

@@ -27,7 +27,7 @@ def initial_weights(
         # Zeros, so that a bin or a missing value that training never sees has no effect.
         return np.zeros((bins[0].size + bins.shape[1], columns))
 
-    is_activity = np.arange(levels)[:, None] < np.append(fixed["first_levels"], levels)[1]
+    is_activity = np.arange(levels)[:, None] < [*fixed["first_levels"], levels][1]
     weights: Arrays = {
         "embedding": rng.normal(0, 1, (levels, width)) * np.where(is_activity, 0.5, 0.05),
         "numbers": for_spread(fixed["number_bins"], width),

@@ -25,8 +25,10 @@ def balance(questions: Questions, training: np.ndarray, classes: int) -> Tasks:
         weight = questions.weights[name].astype(np.float64)
         target = np.where(weight > 0, given, 0)
         known = training & (weight > 0)
-        seen, seen_weight = (target[known], weight[known]) if known.any() else ([0], [1.0])
-        seen, shares = np.array(seen), seen_weight / np.sum(seen_weight)
+        seen, seen_weight = (
+            (target[known], weight[known]) if known.any() else (np.zeros(1), np.ones(1))
+        )
+        shares = seen_weight / np.sum(seen_weight)
         if name in ("outcome", "next"):
             rates = np.bincount(seen.astype(int), shares, classes if name == "next" else 2)
             logs = np.log(rates + 0.1 / len(seen))

@@ -71,7 +71,9 @@ def whole_time_of(table: Table, date: str, free: Sequence[str]) -> str | None:
 
     ours = days(date)
     for name in free:
-        if not are_bare_dates(sample(table, name)) and all(map(set.intersection, ours, days(name))):
+        if not are_bare_dates(sample(table, name)) and all(
+            map(set.intersection, ours, days(name), strict=True)
+        ):
             return name
     return None
 

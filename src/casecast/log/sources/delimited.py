@@ -8,6 +8,7 @@ from itertools import islice
 
 import polars as pl
 from charset_normalizer import from_bytes
+lazy from clevercsv import Sniffer
 
 from casecast.errors import InputError
 from casecast.log import limits
@@ -66,8 +67,6 @@ def read_delimited(data: bytes, name: str) -> Table:
 
 
 def _separator(opening: str) -> str:
-    from clevercsv import Sniffer  # slow to import, and only CSV needs it
-
     sample = "".join(islice(_lines(_QUOTING.sub("x", opening)), ROWS_SEARCHED))
     dialect = Sniffer().sniff(_LONG_CELL.sub("x", sample[:_SAMPLE]), list(_SEPARATORS))
     return (dialect and dialect.delimiter) or ","

@@ -21,7 +21,7 @@ def reading_parquet(path: Path | None = None) -> Iterator[None]:
     it = path or "It"
     try:
         yield
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+    except pl.exceptions.PolarsError, pl.exceptions.PanicException:
         raise InputError(
             f"{it} is damaged or cut short, or no Parquet file. Export it again, or name the files."
         ) from None

@@ -84,7 +84,7 @@ def _texts(stream: io.BufferedReader) -> Iterator[str]:
                     text.encode()  # refuses half characters
                 yield text
         yield from filter(None, [decoder.decode(b"", final=True)])
-    except (LookupError, UnicodeError):
+    except LookupError, UnicodeError:
         raise InputError(
             f"It is not in the encoding {encoding.removesuffix('-sig')}, or that is unknown. "
             "Save it as UTF-8."

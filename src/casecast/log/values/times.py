@@ -36,7 +36,7 @@ class Clocks(NamedTuple):
     offset: np.ndarray  # that clock's seconds from UTC, or NO_OFFSET
 
     @classmethod
-    def blank(cls, count: int) -> "Clocks":
+    def blank(cls, count: int) -> Clocks:
         return cls(np.full(count, NO_TIME), np.full(count, NO_OFFSET))
 
 

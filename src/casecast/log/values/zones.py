@@ -27,7 +27,7 @@ _CHANGING_ZONES = (
 def check_zone(name: str) -> None:
     try:
         ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
+    except KeyError, ValueError, OSError:
         offer = near_matches(name, ["Europe/Berlin", *sorted(available_timezones())])
         raise InputError(f"{quoted(name)} is not a time zone. {offer}") from None
 

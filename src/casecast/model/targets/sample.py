@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol, Self, TypeVar
+from typing import Protocol, Self
 
 import numpy as np
 
@@ -40,10 +40,7 @@ class Boosted(Protocol):
     def predict(self, table: np.ndarray, last: np.ndarray) -> np.ndarray: ...
 
 
-Grown = TypeVar("Grown", bound=Boosted)
-
-
-def validate_then_refit(
+def validate_then_refit[Grown: Boosted](
     grow: Callable[[Sample, Sample | None, int, Deadline], Grown],
     sample: Sample,
     rounds: int,
