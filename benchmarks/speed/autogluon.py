@@ -10,7 +10,7 @@ from benchmarks.speed.process import call, verb
 from benchmarks.speed.trials import auc_of, trial_of
 from benchmarks.tasks import path_of, print_table
 from casecast.benchmark import Casecast, Classifier
-from casecast.benchmark.catalogue import TASKS
+from casecast.study.catalogue import TASKS
 
 LOANS = ("bpic2012_accepted", "bpic2012_declined", "bpic2012_cancelled")
 OTHERS = ("production", "sepsis_2", "bpic2011_1", "bpic2015_2", "hospital_2")

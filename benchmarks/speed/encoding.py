@@ -9,8 +9,8 @@ from benchmarks.speed.process import call
 from benchmarks.tasks import print_table, read
 from casecast.features.encoder import ACTIVITY_FIELD, Encoder
 from casecast.features.fields import fit_fields
-from casecast.features.memories import PerLevel
 from casecast.features.prefixes import prefix_table
+from casecast.features.running import PerLevel
 from casecast.log.event_log import ACTIVITY, CASE
 
 

@@ -11,7 +11,7 @@ from benchmarks.speed.trials import trial_of
 from benchmarks.tasks import print_table
 from casecast.cohort.moments import event_moments
 from casecast.evaluation.metrics import auc
-from casecast.learners.appendix import LEARN_RATE, TABLES, TREES
+from casecast.learners.paper_settings import LEARN_RATE, TABLES, TREES
 from casecast.learners.recipes import RECIPES
 from casecast.learners.rows import Rows
 from casecast.learners.stack import assign_folds, combine

@@ -2,10 +2,10 @@
 
 from benchmarks.tasks import path_of
 from casecast import read_log
-from casecast.benchmark.catalogue import TASKS
-from casecast.benchmark.protocols import find_protocol
-from casecast.benchmark.task import label
 from casecast.evaluation.metrics import auc_by_length, weighted_auc
+from casecast.study.catalogue import TASKS
+from casecast.study.protocols import find_protocol
+from casecast.study.task import label
 
 
 def trial_of(name, protocol="published"):

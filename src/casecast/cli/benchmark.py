@@ -10,9 +10,9 @@ from casecast.cli.options import PipelineOptions, given
 from casecast.cli.terminal import note, print_json, print_table
 from casecast.errors import InputError
 lazy from casecast.benchmark import Task, run_study
-lazy from casecast.benchmark.comparison import Comparison
-lazy from casecast.benchmark.logs import PUBLISHER
-lazy from casecast.benchmark.study import usual_methods
+lazy from casecast.study.comparison import Comparison
+lazy from casecast.study.downloads import PUBLISHER
+lazy from casecast.study.study import usual_methods
 
 
 @options.with_option_groups

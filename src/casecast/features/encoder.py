@@ -8,7 +8,7 @@ import numpy as np
 
 from casecast.features import timing
 from casecast.features.fields import Field, Fields
-from casecast.features.memories import Column, Feature
+from casecast.features.running import Feature, FeatureColumn
 from casecast.log.event_log import START, UTC_OFFSET, EventLog
 from casecast.log.walk import Arrays
 
@@ -28,8 +28,8 @@ class Encoder:
         return (*timing.FIELDS, *self.fields.all)
 
     @cached_property
-    def columns(self) -> tuple[Column, ...]:
-        clock = [Column(field, "now") for field in timing.CLOCK if self.with_clock]
+    def columns(self) -> tuple[FeatureColumn, ...]:
+        clock = [FeatureColumn(field, "now") for field in timing.CLOCK if self.with_clock]
         rest = [column for feature in self.features for column in feature.columns(self.all_fields)]
         return (*clock, *rest)
 

@@ -7,7 +7,7 @@ from casecast.errors import InputError, one_of
 from casecast.features import timing
 from casecast.features.encoder import ACTIVITY_FIELD, Encoder
 from casecast.features.fields import Fields
-from casecast.features.memories import Changes, Feature, Index, Latest, PerLevel, Summary, Window
+from casecast.features.running import Changes, Feature, Index, Latest, PerLevel, Summary, Window
 from casecast.features.timing import (
     DAY_OF_MONTH,
     ELAPSED,

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from casecast.learners.appendix import learners_of
 from casecast.learners.balance import Balanced
 from casecast.learners.bucketing import Bucketed
 from casecast.learners.lightgbm_trees import LightGbm
+from casecast.learners.paper_settings import learners_of
 from casecast.learners.rows import Rows
 from casecast.learners.stack import CrossFit, Learner, assign_folds, cross_fit_jobs
 from casecast.learners.tuning import Search, tune

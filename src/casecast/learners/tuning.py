@@ -8,8 +8,8 @@ from functools import partial
 import numpy as np
 lazy import optuna
 
-from casecast.learners.appendix import H2o, port
 from casecast.learners.metalearner import fit_metalearner
+from casecast.learners.paper_settings import H2o, port
 from casecast.learners.rows import Rows
 from casecast.learners.stack import Learner, assign_folds, fit_fold, out_of_fold
 from casecast.workers.cluster import Cluster

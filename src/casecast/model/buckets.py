@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from casecast.features.encoder import ACTIVITY_FIELD, Encoder
-from casecast.features.memories import Feature, Latest, PerLevel
+from casecast.features.running import Feature, Latest, PerLevel
 from casecast.features.timing import POSITION
 
 MOST_ACTIVITIES = 40  # whose counts are clustered

@@ -9,7 +9,7 @@ from casecast.cohort.moments import event_moments
 from casecast.features import timing
 from casecast.features.encoder import ACTIVITY_FIELD, Encoder
 from casecast.features.fields import Field
-from casecast.features.memories import Column
+from casecast.features.running import FeatureColumn
 from casecast.learners.lstm import Lstm
 from casecast.log.event_log import EventLog
 from casecast.log.walk import Arrays, Moments, Reader, walk
@@ -28,11 +28,11 @@ class Tracker:
     lstm: Lstm | None = None
 
     @cached_property
-    def columns(self) -> tuple[Column, ...]:
+    def columns(self) -> tuple[FeatureColumn, ...]:
         """The columns of the feature table: the encoder's, then the rule's progress."""
         progress = self.progress_columns
         fields = (Field(name, "category" if coded else "timing") for name, _, coded in progress)
-        return (*self.encoder.columns, *(Column(field, "now") for field in fields))
+        return (*self.encoder.columns, *(FeatureColumn(field, "now") for field in fields))
 
     @property
     def sources(self) -> tuple[str, ...]:

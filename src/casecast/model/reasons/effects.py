@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
-from casecast.features.memories import Column
+from casecast.features.running import FeatureColumn
 from casecast.features.timing import DAYS_IDLE, DAYS_OPEN
 from casecast.learners.lstm.inputs import UNSEEN
 from casecast.log.event_log import EventLog
@@ -41,7 +41,7 @@ def field_names(tracker: Tracker) -> tuple[list[str], np.ndarray]:
     """The fields that effects are grouped by, and each column's place among them."""
     read_by_rule = {name: source for name, source, _ in tracker.progress_columns}
 
-    def field_of(column: Column) -> str:
+    def field_of(column: FeatureColumn) -> str:
         source = column.field.source
         if column.measure == "now" and source in read_by_rule:
             of_activities = column.is_categorical or source.startswith("count of")
@@ -82,7 +82,9 @@ def find_effects(predictor: Predictor, log: EventLog, moments: Moments) -> Effec
     return Effects(by_field, by_column, readings)
 
 
-def _credit_the_clock(credits: np.ndarray, table: np.ndarray, columns: tuple[Column, ...]) -> None:
+def _credit_the_clock(
+    credits: np.ndarray, table: np.ndarray, columns: tuple[FeatureColumn, ...]
+) -> None:
     """The time since an activity is partly idle time, and since the first one it is the age."""
     since = np.flatnonzero([column.measure == "since" for column in columns])
     days = table[:, since]

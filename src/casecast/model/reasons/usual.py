@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from casecast.features.fields import OTHER
-from casecast.features.memories import Column
+from casecast.features.running import FeatureColumn
 from casecast.features.timing import DAYS_IDLE
 from casecast.model.targets.sample import Sample
 
@@ -23,7 +23,7 @@ class Usual:
 
 
 def fit_usual(
-    sample: Sample, columns: tuple[Column, ...], activities: int, lstm: np.ndarray | None
+    sample: Sample, columns: tuple[FeatureColumn, ...], activities: int, lstm: np.ndarray | None
 ) -> Usual:
     """From the moments between events where there are enough, since a list is made at those."""
     table, last = sample.rows.table, sample.last

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from casecast.features.fields import OTHER
-from casecast.features.memories import Column
+from casecast.features.running import FeatureColumn
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 TIMES = ("never", "once", "twice")
@@ -14,7 +14,7 @@ STATISTICS = {"sum": "total", "max": "highest", "min": "lowest", "mean": "mean",
 Show = Callable[[float], str]
 
 
-def describe(column: Column, actual: float, usual: float | None, latest: str | None) -> str:
+def describe(column: FeatureColumn, actual: float, usual: float | None, latest: str | None) -> str:
     """`actual` may be NaN. `latest` is the field's last text in the case, for a rare level."""
     field, measure = column.field, column.measure
     if field.kind == "words":  # Words share buckets, so no one of them can be named.
@@ -61,11 +61,11 @@ def _against(sentence: str, actual: str, usual: str) -> str:
     return before + actual + after + (", as usual" if actual == usual else f"; usually {usual}")
 
 
-def _level(column: Column) -> str:
+def _level(column: FeatureColumn) -> str:
     return "(a rare one)" if column.detail == "(other)" else quote(column.detail)
 
 
-def _sentence(column: Column) -> str:
+def _sentence(column: FeatureColumn) -> str:
     """With `{}` for the value."""
     source, measure, detail = column.field.source, column.measure, column.detail
     event = "the last event"
@@ -102,7 +102,7 @@ def _sentence(column: Column) -> str:
     return f"{event} was {{}}" if column.field.kind == "activity" else f"{source} is {{}}"
 
 
-def _show(column: Column) -> Show:
+def _show(column: FeatureColumn) -> Show:
     field, source = column.field, column.field.source
     if column.measure in ("count", "changes"):
         return lambda count: TIMES[int(count)] if count < len(TIMES) else f"{count:,.0f} times"

@@ -7,11 +7,11 @@ from urllib.parse import quote
 
 from pydantic import TypeAdapter, ValidationError
 
-from casecast.benchmark.methods import FINAL, Casecast, Method
-from casecast.benchmark.protocols import Trial
-from casecast.benchmark.scores import Scores, score
 from casecast.errors import InputError
 from casecast.files import replacing
+from casecast.study.methods import FINAL, Casecast, Method
+from casecast.study.protocols import Trial
+from casecast.study.scores import LearnerFigures, score
 
 UNQUOTED = ",= "  # in a file's name
 
@@ -44,7 +44,7 @@ class Run:
     record: float | None
     sizes: dict[str, int]
     seconds: dict[str, float]  # of processor time
-    learners: dict[str, Scores]
+    learners: dict[str, LearnerFigures]
 
 
 _RUN = TypeAdapter(Run)

@@ -6,9 +6,9 @@ import pytest
 
 from casecast import read_log
 from casecast.benchmark import TASKS
-from casecast.benchmark.catalogue import find_tasks
-from casecast.benchmark.protocols import paper
-from casecast.benchmark.task import label
+from casecast.study.catalogue import find_tasks
+from casecast.study.protocols import paper
+from casecast.study.task import label
 
 SIZES = {  # cases, true cases, true rows and false rows, as far as they are known
     "bpic2011_1": (1143, 460, 13_704, 53_844),

@@ -7,7 +7,6 @@ from functools import cached_property, partial
 import numpy as np
 import polars as pl
 
-from casecast.benchmark.task import Labelled, Task
 from casecast.cohort.audit import Finding, audit
 from casecast.cohort.cohort import Cohort
 from casecast.cohort.split import require_enough, split_by_time
@@ -17,6 +16,7 @@ from casecast.log.event_log import EventLog
 from casecast.model.assess import outcome_rows
 from casecast.rules.judge import judge
 from casecast.rules.rule import SATISFIED, VIOLATED, Rule
+from casecast.study.task import Labelled, Task
 
 TRAINING_SHARE = 0.8
 TAUGHT = "@taught"  # marks the events whose prefixes may be learned from

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from casecast.benchmark.comparison import Comparison
-from casecast.benchmark.ranks import rank
-from casecast.benchmark.runs import Key, Run
-from casecast.benchmark.scores import Scores, score
-from casecast.benchmark.stacking import METRICS, Stacking
+from casecast.study.comparison import Comparison
+from casecast.study.ranks import rank
+from casecast.study.runs import Key, Run
+from casecast.study.scores import LearnerFigures, score
+from casecast.study.stacking import METRICS, Stacking
 
 
 def run_of(task, method, learners, repeat=0):
@@ -14,7 +14,7 @@ def run_of(task, method, learners, repeat=0):
 
 
 def flat(value):
-    return Scores(dict.fromkeys(METRICS, value), [], {"auc": [value]})
+    return LearnerFigures(dict.fromkeys(METRICS, value), [], {"auc": [value]})
 
 
 def stacking_of(table):

@@ -11,7 +11,7 @@ Figures = dict[str, float | None]
 
 
 @dataclass(frozen=True)
-class Scores:
+class LearnerFigures:
     """Of one learner."""
 
     figures: Figures
@@ -27,7 +27,7 @@ def score(
     length: np.ndarray,
     cap: int,
     resample: bool,
-) -> Scores:
+) -> LearnerFigures:
     def pooled_and_weighted(rows: np.ndarray) -> Figures:
         by_length = metrics.auc_by_length(truth[rows], chance[rows], length[rows], cap)
         weighted = {"weighted_auc": metrics.weighted_auc(by_length)}
@@ -41,4 +41,4 @@ def score(
     resampled = {name: [it[name] for it in again] for name in figures if again}
     figures["earliness"] = metrics.earliness(by_length, EARLY_AUC)
     figures["stability"] = metrics.stability(chance, case)
-    return Scores(figures, by_length, resampled)
+    return LearnerFigures(figures, by_length, resampled)

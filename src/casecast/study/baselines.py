@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from xgboost import XGBClassifier
 
-from casecast.benchmark.methods import Classifier
+from casecast.study.methods import Classifier
 from casecast.workers.threads import cores
 
 MOST_ROWS_A_TREE = 30_000

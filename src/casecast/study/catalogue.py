@@ -3,8 +3,8 @@
 from fnmatch import fnmatchcase
 from typing import Any
 
-from casecast.benchmark.task import Task
 from casecast.errors import InputError, near_matches
+from casecast.study.task import Task
 
 NOT_IN_THE_PAPER = ("honest", "published")
 

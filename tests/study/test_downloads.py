@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from casecast import InputError, read_log
-from casecast.benchmark.logs import Download, find_log
+from casecast.study.downloads import Download, find_log
 
 
 def log_with(events):

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from scipy.cluster.hierarchy import dendrogram, linkage
 
-from casecast.benchmark.comparison import Comparison
-from casecast.benchmark.ranks import Ranking, rank
+from casecast.study.comparison import Comparison
+from casecast.study.ranks import Ranking, rank
 
 METRICS = {
     "accuracy": "Accuracy",

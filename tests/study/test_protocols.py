@@ -9,9 +9,9 @@ from sklearn.metrics import roc_auc_score
 
 from casecast import read_log
 from casecast.benchmark import Casecast, Task
-from casecast.benchmark.protocols import PROTOCOLS, TAUGHT
-from casecast.benchmark.task import label
 from casecast.log.event_log import ACTIVITY, CASE, TIME
+from casecast.study.protocols import PROTOCOLS, TAUGHT
+from casecast.study.task import label
 from tests.logs import log_of
 
 

@@ -13,14 +13,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from casecast.benchmark.logs import PUBLISHER, find_log
-from casecast.benchmark.methods import Method
-from casecast.benchmark.protocols import Trial, find_protocol
-from casecast.benchmark.runs import Fingerprint, Key, Run, measure, read_run, write_run
-from casecast.benchmark.task import Task, label
 from casecast.cohort.split import FEWEST_A_CLASS
 from casecast.errors import InputError
 from casecast.log.read import read_log
+from casecast.study.downloads import PUBLISHER, find_log
+from casecast.study.methods import Method
+from casecast.study.protocols import Trial, find_protocol
+from casecast.study.runs import Fingerprint, Key, Run, measure, read_run, write_run
+from casecast.study.task import Task, label
 from casecast.workers.cluster import Cluster, connected
 from casecast.workers.jobs import in_order
 from casecast.workers.threads import one_thread_a_product

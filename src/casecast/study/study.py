@@ -8,20 +8,20 @@ from pathlib import Path
 
 import polars as pl
 
-from casecast.benchmark.baselines import BASELINES
-from casecast.benchmark.catalogue import find_tasks
-from casecast.benchmark.comparison import Comparison, compare
-from casecast.benchmark.logs import PUBLISHER
-from casecast.benchmark.methods import Casecast, Method
-from casecast.benchmark.page import write_page
-from casecast.benchmark.protocols import find_protocol
-from casecast.benchmark.results import figures_of, lengths_of, sizes_of
-from casecast.benchmark.runner import run_missing
-from casecast.benchmark.runs import read_runs
-from casecast.benchmark.task import Task
 from casecast.errors import InputError
 from casecast.files import replacing
 from casecast.report.table_file import write_table
+from casecast.study.baselines import BASELINES
+from casecast.study.catalogue import find_tasks
+from casecast.study.comparison import Comparison, compare
+from casecast.study.downloads import PUBLISHER
+from casecast.study.methods import Casecast, Method
+from casecast.study.page import write_page
+from casecast.study.protocols import find_protocol
+from casecast.study.results import figures_of, lengths_of, sizes_of
+from casecast.study.runner import run_missing
+from casecast.study.runs import read_runs
+from casecast.study.task import Task
 from casecast.workers.cluster import Cluster
 
 

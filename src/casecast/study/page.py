@@ -6,11 +6,11 @@ from pathlib import Path
 
 from jinja2 import ChoiceLoader, PackageLoader
 
-from casecast.benchmark import stacking
-from casecast.benchmark.comparison import Comparison
-from casecast.benchmark.protocols import PROTOCOLS
 from casecast.files import replacing
 from casecast.report.page import page_templates
+from casecast.study import stacking
+from casecast.study.comparison import Comparison
+from casecast.study.protocols import PROTOCOLS
 
 NAMES = stacking.METRICS | {
     "weighted_auc": "weighted AUC",
@@ -27,7 +27,7 @@ def write_page(
 ) -> None:
     templates = page_templates()
     assert templates.loader is not None
-    templates.loader = ChoiceLoader([PackageLoader("casecast.benchmark"), templates.loader])
+    templates.loader = ChoiceLoader([PackageLoader("casecast.study"), templates.loader])
     templates.globals |= {"stacking": stacking, "PROTOCOLS": PROTOCOLS, "axis": Axis}
     templates.filters |= {"figure": _figure, "named": NAMES.__getitem__}
     text = templates.get_template("study.html").render(comparisons=comparisons, not_run=not_run)

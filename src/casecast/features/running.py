@@ -17,7 +17,7 @@ Statistic = Literal["mean", "max", "min", "sum", "std"]
 
 
 @dataclass(frozen=True)
-class Column:
+class FeatureColumn:
     """A column of the feature table: a measure of a field, or of one of its levels."""
 
     field: Field
@@ -45,8 +45,8 @@ class Latest:
     def cells(self) -> int:
         return len(self.fields)
 
-    def columns(self, fields: Sequence[Field]) -> list[Column]:
-        return [Column(fields[field], "latest") for field in self.fields]
+    def columns(self, fields: Sequence[Field]) -> list[FeatureColumn]:
+        return [FeatureColumn(fields[field], "latest") for field in self.fields]
 
     def advance(self, memory: np.ndarray, values: np.ndarray) -> None:
         new = values[:, self.fields]
@@ -69,9 +69,13 @@ class Window:
     def cells(self) -> int:
         return len(self.fields) * self.size
 
-    def columns(self, fields: Sequence[Field]) -> list[Column]:
+    def columns(self, fields: Sequence[Field]) -> list[FeatureColumn]:
         steps = range(self.skip, self.size)
-        return [Column(fields[field], "back", str(back)) for back in steps for field in self.fields]
+        return [
+            FeatureColumn(fields[field], "back", str(back))
+            for back in steps
+            for field in self.fields
+        ]
 
     def advance(self, memory: np.ndarray, values: np.ndarray) -> None:
         width = len(self.fields)
@@ -94,9 +98,11 @@ class Index:
     def cells(self) -> int:
         return len(self.fields) * self.size
 
-    def columns(self, fields: Sequence[Field]) -> list[Column]:
+    def columns(self, fields: Sequence[Field]) -> list[FeatureColumn]:
         places = range(1, self.size + 1)
-        return [Column(fields[field], "event", str(at)) for at in places for field in self.fields]
+        return [
+            FeatureColumn(fields[field], "event", str(at)) for at in places for field in self.fields
+        ]
 
     def advance(self, memory: np.ndarray, values: np.ndarray) -> None:
         cases = (values[:, POSITION] <= self.size).nonzero()[0][:, None]
@@ -121,10 +127,10 @@ class PerLevel:
     def cells(self) -> int:
         return self.levels + 1
 
-    def columns(self, fields: Sequence[Field]) -> list[Column]:
+    def columns(self, fields: Sequence[Field]) -> list[FeatureColumn]:
         field = fields[self.field]
         names = ("(other)", *field.levels[: self.levels])
-        return [Column(field, self.kind, name) for name in names]
+        return [FeatureColumn(field, self.kind, name) for name in names]
 
     def advance(self, memory: np.ndarray, values: np.ndarray) -> None:
         codes = values[:, self.field]
@@ -151,8 +157,8 @@ class Changes:
     def cells(self) -> int:
         return 2 * len(self.fields)
 
-    def columns(self, fields: Sequence[Field]) -> list[Column]:
-        return [Column(fields[field], "changes") for field in self.fields]
+    def columns(self, fields: Sequence[Field]) -> list[FeatureColumn]:
+        return [FeatureColumn(fields[field], "changes") for field in self.fields]
 
     def advance(self, memory: np.ndarray, values: np.ndarray) -> None:
         changes, last = memory[:, 0::2], memory[:, 1::2]
@@ -176,8 +182,10 @@ class Summary:
     def cells(self) -> int:
         return 5 * len(self.fields)
 
-    def columns(self, fields: Sequence[Field]) -> list[Column]:
-        return [Column(fields[field], name) for name in self.statistics for field in self.fields]
+    def columns(self, fields: Sequence[Field]) -> list[FeatureColumn]:
+        return [
+            FeatureColumn(fields[field], name) for name in self.statistics for field in self.fields
+        ]
 
     def advance(self, memory: np.ndarray, values: np.ndarray) -> None:
         count, total, squares, low, high = (memory[:, part::5] for part in range(5))

@@ -5,9 +5,9 @@ from dataclasses import asdict
 
 import polars as pl
 
-from casecast.benchmark.methods import FINAL
-from casecast.benchmark.runs import Run
 from casecast.evaluation.metrics import middle_95
+from casecast.study.methods import FINAL
+from casecast.study.runs import Run
 
 KEYS = {"protocol": str, "task": str, "method": str, "repeat": int, "learner": str}
 

@@ -9,18 +9,18 @@ import polars as pl
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
-from casecast.benchmark.protocols import OPEN_CASES, TAUGHT, Trial
 from casecast.cohort.moments import event_moments
 from casecast.errors import InputError, one_of
 from casecast.features.encodings import make_encoder
 from casecast.features.fields import Field, Fields, activity_pair, fit_fields
-from casecast.learners.appendix import learners_of
+from casecast.learners.paper_settings import learners_of
 from casecast.log.event_log import EventLog
 from casecast.log.walk import Arrays
 from casecast.model.fit import Plan, fit_predictor
 from casecast.model.presets import find_preset
 from casecast.model.tracker import Tracker, part
 from casecast.rules.rule import SATISFIED
+from casecast.study.protocols import OPEN_CASES, TAUGHT, Trial
 
 FEWEST_EVENTS_A_LEVEL = 10
 OPTIONS = ("encoding", "bucketing", "balance", "search")

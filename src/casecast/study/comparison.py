@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from casecast.benchmark.methods import FINAL
-from casecast.benchmark.protocols import PROTOCOLS
-from casecast.benchmark.runs import Run
 from casecast.evaluation.metrics import middle_95
+from casecast.study.methods import FINAL
+from casecast.study.protocols import PROTOCOLS
+from casecast.study.runs import Run
 
 
 @dataclass(frozen=True)

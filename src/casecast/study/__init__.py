@@ -1,0 +1,1 @@
+"""The papers' study: tasks, protocols and methods in; tidy results and a report out."""
