@@ -28,7 +28,14 @@ class Closing:
         if self.endings is not None:
             return self.endings.ended(log, now)
         assert self.rule is not None
-        return _holds_after_each_event(self.rule, log)[log.last_rows]
+        return _closed_cases(log, _holds_after_each_event(self.rule, log), self.only_at_export)
+
+    def trim(self, log: EventLog) -> EventLog:
+        """The log without the events that follow a case's closing event."""
+        if self.rule is None or self.only_at_export:
+            return log
+        rows = counted_rows(log, _holds_after_each_event(self.rule, log))
+        return log.filter(rows == np.arange(len(log)))
 
     def grace(self, log: EventLog) -> np.ndarray:
         """For how long after its last event a finished case still looks open."""
@@ -52,21 +59,36 @@ def fit_closing(
 
     rule = compile_rule(closed, log, cost=cost)
     holds = _holds_after_each_event(rule, log)
-    is_closed = holds[log.last_rows]
+    ever_holds = np.logical_or.reduceat(holds, log.first_rows)
+    from_the_start = holds[log.first_rows][ever_holds & (log.lengths > 1)]
+    only_at_export = len(from_the_start) > 0 and bool(from_the_start.mean() > 0.5)
+    is_closed = _closed_cases(log, holds, only_at_export)
     if not is_closed.any():
         raise InputError(f"No case meets --closed {closed}. Give a rule that finished cases meet.")
-    from_the_start = holds[log.first_rows][is_closed & (log.lengths > 1)]
-    only_at_export = len(from_the_start) > 0 and bool(from_the_start.mean() > 0.5)
     explanation = f"A case is closed when {closed}."
-    went_on = np.sum(np.bincount(log.case_of_row, holds) > 1)
+    went_on = np.sum(counted_rows(log, holds)[log.last_rows] < log.last_rows)
     if went_on and not only_at_export:
-        explanation += f" {went_on:,} cases have later events, which count towards their outcome."
+        explanation += f" {went_on:,} cases have later events, which do not count."
     return Closing(explanation, rule, None, only_at_export), is_closed
 
 
 def closed_as_told(log: EventLog, closed: np.ndarray, explanation: str) -> Closing:
     """For a log whose closed cases are known: other logs are judged by how these ended."""
     return Closing(explanation, endings=fit_endings(log, closed))
+
+
+def counted_rows(log: EventLog, closes: np.ndarray) -> np.ndarray:
+    """For each event its own row, or the row of its case's first closing event if that is earlier.
+
+    `closes` marks the events at which the closing rule holds.
+    """
+    rows = np.arange(len(log))
+    closing_rows = np.minimum.reduceat(np.where(closes, rows, len(log)), log.first_rows)
+    return np.minimum(rows, closing_rows[log.case_of_row])
+
+
+def _closed_cases(log: EventLog, holds: np.ndarray, only_at_export: bool) -> np.ndarray:
+    return holds[log.last_rows] if only_at_export else np.logical_or.reduceat(holds, log.first_rows)
 
 
 def _holds_after_each_event(rule: Rule, log: EventLog) -> np.ndarray:

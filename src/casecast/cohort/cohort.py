@@ -60,8 +60,12 @@ class Cohort:
 def label_cases(
     log: EventLog, closing: Closing, closed: np.ndarray, outcome: Rule | np.ndarray | None
 ) -> Cohort:
-    """Label the cases by a rule, or by given verdicts. An open case is never read as finished."""
+    """Label the cases by a rule, or by given verdicts. An open case is never read as finished.
+
+    The cohort's log lacks the events that follow a case's closing event.
+    """
     end = int(log.times.max())
+    log = closing.trim(log)
     last_time = log.times[log.last_rows]
     verdict = np.full(log.case_count, UNDECIDED, np.int8)
     decided_at = np.full(log.case_count, NEVER)

@@ -112,13 +112,11 @@ class Monitor:
         """Declare a case finished, and return its last answer. A later event reopens it."""
         with self._lock:
             case, log = self._look_up(case)
-            state = self._scorer.states(log)
-            # The case ended with its last event, however much later that is said.
-            scores = self._scorer.score(state, int(state["features/time"][0]), closed=True)
+            columns = self._scorer.last_answer(log, closed=True)
             with self._store.writing():
                 self._store.mark_closed(case)
             self._list.cases.drop([case])
-            return as_rows([case], scores.columns, self.model.reading)[0]
+            return as_rows([case], columns, self.model.reading)[0]
 
     def tick(self) -> bool:
         """Let time pass for a few cases, and return whether there may be more to do."""

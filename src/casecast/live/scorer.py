@@ -8,7 +8,7 @@ import polars as pl
 from casecast.cohort.moments import event_moments
 from casecast.log.event_log import ACTIVITY, CASE, EventLog
 from casecast.log.walk import Arrays, Moments, walk
-from casecast.model.answers import answers
+from casecast.model.answers import answers, frozen_at_close
 from casecast.model.model import Model
 from casecast.model.tracker import part
 from casecast.rules.rule import NEVER, SATISFIED, UNDECIDED
@@ -52,8 +52,14 @@ class Scorer:
         forecast = self.predictor.forecast(readings)
         if self.smooths:
             self.predictor.smooth_events(log, forecast["outcome/final"], state["smoothed"])
-        closed = forecast["closes"] & (not self.model.closing.only_at_export)
-        return self._scores(forecast, closed, forecast["lapsed"]), state
+        forecast = frozen_at_close(forecast, log, self.model.closing)
+        return self._scores(forecast, forecast["closed"], forecast["lapsed"]), state
+
+    def last_answer(self, log: EventLog, closed: bool) -> Arrays:
+        """The answer for one case that is over, as of the event that ended it."""
+        counted = self.model.closing.trim(log)
+        columns = self.score(self.states(counted), int(counted.times[-1]), closed).columns
+        return columns | {"events": log.lengths, "time": log.times[-1:]}
 
     def states(self, log: EventLog) -> Arrays:
         """The states after whole cases."""

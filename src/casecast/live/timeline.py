@@ -15,11 +15,14 @@ def describe_case(scorer: Scorer, log: EventLog, now: int | None, closed: bool) 
     reading, last_time = scorer.model.reading, int(log.times[-1])
     past, state = scorer.follow(log, scorer.start(1))
     as_of = last_time if now is None else max(now, last_time)
-    present = scorer.score(state, as_of, closed or bool(past.closes[-1]))
+    if now is None:
+        present = scorer.last_answer(log, closed or bool(past.closes[-1]))
+    else:
+        present = scorer.score(state, as_of).columns
     activities = log.events[ACTIVITY].to_numpy()
     names = log.events[CASE].to_list()
 
-    (answer,) = as_rows(names[:1], present.columns | {"activity": activities[-1:]}, reading)
+    (answer,) = as_rows(names[:1], present | {"activity": activities[-1:]}, reading)
     timeline = as_rows(names, past.columns | {"activity": activities}, reading)
     for name, kind in reading.attributes.items():
         column = log.events.get_column(name)

@@ -3,8 +3,10 @@
 import numpy as np
 import polars as pl
 
+from casecast.cohort.closing import Closing, counted_rows
+from casecast.log.event_log import EventLog
 from casecast.log.reading import Reading
-from casecast.log.walk import Arrays
+from casecast.log.walk import Arrays, take
 from casecast.model.predictor import Predictor
 from casecast.rules.rule import NEVER, UNDECIDED
 
@@ -33,6 +35,19 @@ def answers(forecast: Arrays, predictor: Predictor, closed: np.ndarray | bool) -
     if "probability" in columns and predictor.threshold is not None:
         columns["alarm"] = running & (columns["probability"] >= predictor.threshold)
     return columns
+
+
+def frozen_at_close(forecast: Arrays, log: EventLog, closing: Closing) -> Arrays:
+    """The forecast at each event, where events after a case's closing event repeat that one's.
+
+    Only `events` and `time` stay their own. `closed` is added: the events that `answers` decides.
+    """
+    closed = forecast["closes"] & (not closing.only_at_export)
+    forecast = forecast | {"closed": closed}
+    if not closed.any():
+        return forecast
+    own = {name: forecast[name] for name in ("events", "time")}
+    return take(forecast, counted_rows(log, closed)) | own
 
 
 def as_frame(cases: pl.Series, columns: Arrays, reading: Reading) -> pl.DataFrame:

@@ -15,7 +15,7 @@ from casecast.features.fields import require_columns
 from casecast.log.event_log import CASE, EventLog
 from casecast.log.parts import Parts
 from casecast.log.walk import Moments
-from casecast.model.answers import answers, as_frame
+from casecast.model.answers import answers, as_frame, frozen_at_close
 from casecast.model.familiarity import Familiarity
 from casecast.model.predictor import Predictor
 from casecast.model.reasons.explain import explain, in_one_cell
@@ -69,8 +69,9 @@ class Scoring:
 
     def _event_rows(self, log: EventLog) -> pl.DataFrame:
         forecast = self.predictor.forecast_log(log, event_moments(log))
-        closed = forecast["closes"] & (not self.closing.only_at_export)
-        return as_frame(log.events[CASE], answers(forecast, self.predictor, closed), log.reading)
+        forecast = frozen_at_close(forecast, log, self.closing)
+        columns = answers(forecast, self.predictor, forecast["closed"])
+        return as_frame(log.events[CASE], columns, log.reading)
 
     def _case_rows(self, log: EventLog, now: int) -> pl.DataFrame:
         moments = Moments(log.last_rows, np.full(log.case_count, now))
