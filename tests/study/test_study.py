@@ -46,6 +46,14 @@ def test_a_users_task_and_classifier_are_reported(study, task, tmp_path, page):
     assert (page.locator("svg.ranks").count(), page.locator(".heat").count()) == (6, 2)
 
 
+def test_a_bare_classifier_is_a_method_and_a_learner_of_the_stack(study, task, tmp_path):
+    joined = Casecast("fast", learners=[("<i>Bayes", GaussianNB())])
+    figures = study([task, replace(task, name="short", cap=3)], [joined, GaussianNB()]).figures
+    ran = set(figures.select("method", "learner").rows())
+    assert {("fast + <i>Bayes", "<i>Bayes"), ("GaussianNB", "final")} <= ran
+    assert "Mean ranks, with &lt;i&gt;Bayes too" in (tmp_path / "report.html").read_text()
+
+
 def test_only_missing_or_changed_runs_are_made(study, task, caplog):
     def made(task, depth, **options):
         caplog.clear()

@@ -7,8 +7,8 @@ import numpy as np
 lazy from sklearn.cluster import KMeans
 
 from casecast.learners.bucketed_trees import BucketedTrees, Router, Trees
+from casecast.learners.learner import Learner
 from casecast.learners.rows import Rows
-from casecast.learners.stack import Learner
 from casecast.workers.deadline import Deadline
 
 BUCKETINGS = ("none", "length", "state", "cluster")

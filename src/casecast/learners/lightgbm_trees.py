@@ -8,6 +8,7 @@ import lightgbm
 import numpy as np
 from scipy.special import logit
 
+from casecast.learners.learner import Effort
 from casecast.learners.paths import Paths, find_paths
 from casecast.learners.rows import Rows
 from casecast.workers.deadline import Deadline
@@ -99,6 +100,29 @@ class LightGbm:
             if done - best_round >= (self.patience or rounds) or deadline.left < 0:
                 break
         return LightGbmTrees(booster.model_to_string(best_round).encode(), self.is_forest)
+
+
+def forest(effort: Effort) -> LightGbm:
+    """A random forest that draws whole cases for each tree."""
+    parameters = {
+        "num_leaves": 96,
+        "extra_trees": True,
+        "bagging_fraction": 0.7,
+        "bagging_freq": 1,
+        "bagging_by_query": True,
+        "feature_fraction": 0.6,
+    }
+    return LightGbm(effort.trees, parameters, cases_a_leaf=1.5, is_forest=True)
+
+
+def gbm(effort: Effort) -> LightGbm:
+    parameters = {
+        "learning_rate": effort.learning_rate,
+        "num_leaves": 24,
+        "extra_trees": True,
+        "feature_fraction": 0.5,
+    }
+    return LightGbm(effort.rounds, parameters, 6, 2, effort.patience)
 
 
 def _log_odds(votes: Any) -> np.ndarray:

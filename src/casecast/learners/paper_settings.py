@@ -5,6 +5,7 @@ from typing import NamedTuple
 from casecast.learners.lightgbm_trees import LightGbm
 from casecast.learners.xgboost_trees import Xgboost
 
+PAPER_LEARNERS = ("forest", "gbm", "xgboost")
 TREES = 100
 LEARN_RATE = 0.05
 # H2O limits only the depth. LightGBM needs a number, and its time grows with the square of it.
@@ -99,5 +100,5 @@ TABLES = {
 
 
 def learners_of(table: str) -> dict[str, LightGbm | Xgboost]:
-    named = zip(("forest", "gbm", "xgboost"), TABLES[table], strict=True)
+    named = zip(PAPER_LEARNERS, TABLES[table], strict=True)
     return {name: port(name, h2o) for name, h2o in named}

@@ -1,29 +1,65 @@
-"""The stack's learners and folds, for each preset."""
+"""The registry of learners, and how each preset fits them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
+from typing import Any, Self
 
+lazy from sklearn.base import BaseEstimator, is_classifier
+
+from casecast.errors import InputError
+from casecast.learners import lightgbm_trees, xgboost_trees
 from casecast.learners.balance import Balanced
 from casecast.learners.bucketing import Bucketed
-from casecast.learners.lightgbm_trees import LightGbm
-from casecast.learners.paper_settings import learners_of
+from casecast.learners.learner import Effort, Learner
+from casecast.learners.paper_settings import PAPER_LEARNERS, learners_of
 from casecast.learners.rows import Rows
-from casecast.learners.stack import CrossFit, Learner, assign_folds, cross_fit_jobs
+from casecast.learners.scikit_learn import ScikitLearn, name_of
+from casecast.learners.stack import CrossFit, assign_folds, cross_fit_jobs
 from casecast.learners.tuning import Search, tune
-from casecast.learners.xgboost_trees import Xgboost
 from casecast.workers.cluster import Cluster
 from casecast.workers.deadline import Deadline
 from casecast.workers.jobs import Done, Job
 
+LEARNERS: dict[str, Callable[[Effort], Learner]] = {
+    "forest": lightgbm_trees.forest,
+    "gbm": lightgbm_trees.gbm,
+    "xgboost": xgboost_trees.boosted_trees,
+}
+"""The stack of every preset but `paper`, by the names on the leaderboard."""
+
+# The leaderboard's other rows, and the other answers of a target.
+RESERVED = ("stack", "lstm", "blend", "smoothed", "last activity", "base rate")
+RESERVED_ANSWERS = ("final", "low", "high")
+
 
 @dataclass(frozen=True)
 class Recipe:
+    """The learners of a stack, and how they are fitted."""
+
     learners: Mapping[str, Learner]
     folds: int
     folds_by_case: bool = True
     search: Search | None = None
     balance: str = "none"
     bucketing: str = "none"
+
+    def with_learners(self, more: Sequence[Any]) -> Self:
+        """Each is a scikit-learn classifier or a `Learner`, alone or as `(name, learner)`."""
+        if not isinstance(more, list | tuple):
+            raise InputError(f"Give the learners in a list, not as {more!r}.")
+        learners = dict(self.learners)
+        for given in more:
+            taken = (*learners, *RESERVED, *RESERVED_ANSWERS)
+            match given:
+                case (str(name), learner):
+                    if name in taken or not name.strip():
+                        raise InputError(f'A learner cannot be called "{name}". Give another name.')
+                case learner:
+                    names = (f"{name_of(given)} {it}".removesuffix(" 1") for it in count(1))
+                    name = next(it for it in names if it not in taken)
+            learners[name] = _as_learner(name, learner)
+        return replace(self, learners=learners)
 
     def jobs(
         self,
@@ -34,12 +70,13 @@ class Recipe:
         cluster: Cluster = None,
     ) -> dict[str, Job]:
         """Tune the learners by the deadline. The job `outcome/NAME` gives each one's `CrossFit`."""
-        learners = self.learners
+        learners = dict(self.learners)
         if self.search:
-            learners = tune(learners, rows, self.search, seed, deadline, cluster)
+            tunable = {name: it for name, it in learners.items() if name in PAPER_LEARNERS}
+            learners |= tune(tunable, rows, self.search, seed, deadline, cluster)
         folds = assign_folds(rows, self.folds, self.folds_by_case, seed)
         jobs: dict[str, Job] = {}
-        for name, learner in reversed(list(learners.items())):  # XGBoost is the slowest.
+        for name, learner in reversed(learners.items()):  # XGBoost is the slowest.
             if self.balance != "none":
                 learner = Balanced(learner, self.balance)
             if self.bucketing != "none":
@@ -48,40 +85,27 @@ class Recipe:
         return jobs
 
     def fits(self, done: Mapping[str, Done]) -> dict[str, CrossFit]:
+        """Each learner's result among the finished `jobs`."""
         return {name: done[f"outcome/{name}"].result for name in self.learners}
 
 
-def _by_cases(trees: int, learning_rate: float, folds: int) -> Recipe:
-    """Learners that are regularised by the number of cases, since prefixes are near copies."""
-    rounds, patience = round(25 / learning_rate), round(1.5 / learning_rate)
-    forest = {
-        "num_leaves": 96,
-        "extra_trees": True,
-        "bagging_fraction": 0.7,
-        "bagging_freq": 1,
-        "bagging_by_query": True,
-        "feature_fraction": 0.6,
-    }
-    gbm = {
-        "learning_rate": learning_rate,
-        "num_leaves": 24,
-        "extra_trees": True,
-        "feature_fraction": 0.5,
-    }
-    xgboost = {"eta": learning_rate, "max_depth": 4, "colsample_bytree": 0.4}
-    return Recipe(
-        {
-            "forest": LightGbm(trees, forest, cases_a_leaf=1.5, is_forest=True),
-            "gbm": LightGbm(rounds, gbm, 6, 2, patience),
-            "xgboost": Xgboost(rounds, xgboost, 5, 2, patience),
-        },
-        folds,
+def _as_learner(name: str, given: Any) -> Learner:
+    if isinstance(given, BaseEstimator) and is_classifier(given):
+        return ScikitLearn(name, given)
+    if isinstance(given, Learner) and not isinstance(given, type):
+        return given
+    raise InputError(
+        f"{given!r} is not a scikit-learn classifier. Give one such as LogisticRegression()."
     )
 
 
+def _registered(effort: Effort) -> dict[str, Learner]:
+    return {name: make(effort) for name, make in LEARNERS.items()}
+
+
 RECIPES = {
-    "fast": _by_cases(trees=30, learning_rate=0.15, folds=3),
-    "balanced": _by_cases(trees=80, learning_rate=0.07, folds=3),
-    "best": replace(_by_cases(trees=200, learning_rate=0.03, folds=5), search=Search("tpe")),
+    "fast": Recipe(_registered(Effort(trees=30, learning_rate=0.15)), folds=3),
+    "balanced": Recipe(_registered(Effort(trees=80, learning_rate=0.07)), folds=3),
+    "best": Recipe(_registered(Effort(trees=200, learning_rate=0.03)), 5, search=Search("tpe")),
     "paper": Recipe(learners_of("bpic2012"), folds=10, folds_by_case=False),
 }

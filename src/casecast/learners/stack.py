@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Protocol
+from typing import cast
 
 import numpy as np
 
 from casecast.learners.bucketed_trees import BucketedTrees, Trees
+from casecast.learners.learner import Fitted, Learner
 from casecast.learners.metalearner import Metalearner, fit_metalearner
 from casecast.learners.rows import Rows
 from casecast.workers.deadline import Deadline
@@ -16,15 +17,6 @@ from casecast.workers.jobs import Job
 FIT_EFFORT = 0.5
 
 Member = Trees | BucketedTrees
-
-
-class Learner(Protocol):
-    @property
-    def rounds(self) -> int: ...
-
-    def fit(
-        self, rows: Rows, held_out: Rows | None, rounds: int, seed: int, deadline: Deadline
-    ) -> Member: ...
 
 
 @dataclass(frozen=True)
@@ -53,7 +45,7 @@ class Stack:
 class CrossFit:
     """A learner fitted on all rows, with the score that each row got while it was held out."""
 
-    member: Member
+    member: Fitted
     out_of_fold: np.ndarray
 
 
@@ -111,5 +103,5 @@ def combine(fits: Mapping[str, CrossFit], rows: Rows) -> tuple[Stack, np.ndarray
     """The stack of the fitted learners, and its own out-of-fold log odds."""
     scores = np.column_stack([fit.out_of_fold for fit in fits.values()])
     metalearner = fit_metalearner(scores, rows.target, rows.weight, rows.groups)
-    stack = Stack({name: fit.member for name, fit in fits.items()}, metalearner)
+    stack = Stack({name: cast(Member, fit.member) for name, fit in fits.items()}, metalearner)
     return stack, metalearner.score(scores)

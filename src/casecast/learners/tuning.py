@@ -8,10 +8,11 @@ from functools import partial
 import numpy as np
 lazy import optuna
 
+from casecast.learners.learner import Learner
 from casecast.learners.metalearner import fit_metalearner
 from casecast.learners.paper_settings import H2o, port
 from casecast.learners.rows import Rows
-from casecast.learners.stack import Learner, assign_folds, fit_fold, out_of_fold
+from casecast.learners.stack import assign_folds, fit_fold, out_of_fold
 from casecast.workers.cluster import Cluster
 from casecast.workers.deadline import Deadline
 from casecast.workers.jobs import in_order

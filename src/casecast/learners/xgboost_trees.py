@@ -8,6 +8,7 @@ import numpy as np
 import treelite
 import xgboost
 
+from casecast.learners.learner import Effort
 from casecast.learners.rows import Rows
 from casecast.workers.deadline import Deadline
 
@@ -82,6 +83,11 @@ class Xgboost:
             parameters, training, rounds, evals=watched, callbacks=stops[::-1], verbose_eval=False
         )
         return XgboostTrees(bytes(booster.save_raw("json")))
+
+
+def boosted_trees(effort: Effort) -> Xgboost:
+    parameters = {"eta": effort.learning_rate, "max_depth": 4, "colsample_bytree": 0.4}
+    return Xgboost(effort.rounds, parameters, 5, 2, effort.patience)
 
 
 class _StopAt(xgboost.callback.TrainingCallback):

@@ -1,6 +1,8 @@
 """The presets: how much work training may be."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from casecast.cohort.moments import IDLE_SHARE
 from casecast.errors import InputError, one_of
@@ -46,11 +48,12 @@ def find_preset(
     bucketing: str | None = None,
     balance: str | None = None,
     search: str | None = None,
+    learners: Sequence[Any] = (),
 ) -> Preset:
     """The named preset with the choices given, on a sample small enough for the time limit."""
     preset = PRESETS[one_of(PRESETS, "preset", name)]
     stack = replace(
-        preset.stack,
+        preset.stack.with_learners(learners),
         bucketing=one_of(BUCKETINGS, "bucketing", bucketing or preset.stack.bucketing),
         balance=one_of(BALANCES, "balance", balance or preset.stack.balance),
     )

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -44,6 +45,7 @@ def train(
     bucketing: str | None = None,
     balance: str | None = None,
     search: str | None = None,
+    learners: Sequence[Any] = (),
     closed: str | None = None,
     cost: str | None = None,
     use: Sequence[str] = (),
@@ -58,16 +60,25 @@ def train(
     """Learn the outcome, remaining time, next activity and cost of running cases.
 
     `outcome` is a rule or a table of labels by case; without it only the others are learned.
+    `learners` are scikit-learn classifiers that join the outcome's stack.
     The other arguments are the options of `casecast train`.
     """
     settings = find_preset(
-        preset, time_limit, encoding=encoding, bucketing=bucketing, balance=balance, search=search
+        preset,
+        time_limit,
+        encoding=encoding,
+        bucketing=bucketing,
+        balance=balance,
+        search=search,
+        learners=learners,
     )
     deadline = Deadline.after(time_limit)
     if not 0 <= seed < 2**30:
         raise InputError(f"The seed must be from 0 to {2**30 - 1:,}, not {seed}.")
     if outcome is None and alarms != Alarms():
         raise InputError("Alarms are raised on an outcome. Give --outcome too.")
+    if outcome is None and learners:
+        raise InputError("Learners join the stack for an outcome. Give an outcome too.")
     log = (log if isinstance(log, EventLog) else read_log(log)).without_cells()
     study = prepare_study(
         log,

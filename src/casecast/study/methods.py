@@ -1,23 +1,22 @@
 """The contenders: casecast's own pipeline, and any scikit-learn classifier."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import polars as pl
-from sklearn.base import clone
-from sklearn.utils.validation import has_fit_parameter
 
 from casecast.cohort.moments import event_moments
 from casecast.errors import InputError, one_of
 from casecast.features.encodings import make_encoder
 from casecast.features.fields import Field, Fields, activity_pair, fit_fields
 from casecast.learners.paper_settings import learners_of
+from casecast.learners.scikit_learn import fit_clone
 from casecast.log.event_log import EventLog
 from casecast.log.walk import Arrays
 from casecast.model.fit import Plan, fit_predictor
-from casecast.model.presets import find_preset
+from casecast.model.presets import PRESETS, Preset, find_preset
 from casecast.model.tracker import Tracker, part
 from casecast.rules.rule import SATISFIED
 from casecast.study.protocols import OPEN_CASES, TAUGHT, Trial
@@ -32,30 +31,36 @@ Answer = Callable[[], Arrays]
 
 @dataclass(frozen=True)
 class Casecast:
-    """A preset, with any of the `OPTIONS`."""
+    """A preset, with any of the `OPTIONS`, and `learners` that join its stack as in `train`."""
 
     preset: str = "balanced"
     options: dict[str, str] = field(default_factory=dict)
+    learners: Sequence[Any] = ()
 
     def __post_init__(self) -> None:
         for name in self.options:
             one_of(OPTIONS, "option", name)
-        find_preset(self.preset, None, **self.options)
+        self._preset()
 
     @property
     def name(self) -> str:
-        return " ".join([self.preset, *(f"{key}={it}" for key, it in sorted(self.options.items()))])
+        options = (f"{key}={it}" for key, it in sorted(self.options.items()))
+        added = list(self._preset().stack.learners)[len(PRESETS[self.preset].stack.learners) :]
+        return " + ".join([" ".join([self.preset, *options]), *added])
 
     @property
     def settings(self) -> object:
-        return self.name
+        given = [it[1] if isinstance(it, tuple | list) else it for it in self.learners]
+        return self.name, [it.get_params() if hasattr(it, "get_params") else it for it in given]
+
+    def _preset(self) -> Preset:
+        return find_preset(self.preset, None, learners=self.learners, **self.options)
 
     def fit(self, trial: Trial) -> Answer:
-        preset, task = find_preset(self.preset, None, **self.options), trial.task
+        preset, task = self._preset(), trial.task
         if self.preset == "paper":
-            preset = replace(
-                preset, stack=replace(preset.stack, learners=learners_of(task.appendix))
-            )
+            learners = {**preset.stack.learners, **learners_of(task.appendix)}
+            preset = replace(preset, stack=replace(preset.stack, learners=learners))
             if "encoding" not in self.options:
                 preset = replace(preset, encoding="window", encoding_size=task.window)
         plan = Plan(trial.findings, trial.rule, None, None, preset, trial.seed)
@@ -99,13 +104,9 @@ class Classifier:
         log = trial.training.log
         taught = log.events[TAUGHT].to_numpy()
         tracker = Tracker(make_encoder(_fields(trial), self.encoding, with_clock=False))
-        estimator = clone(self.estimator)
-        seeds = [name for name in estimator.get_params() if name.endswith("random_state")]
-        estimator.set_params(**dict.fromkeys(seeds, trial.seed))
         case = log.case_of_row[taught]
         truth = trial.training.outcome[case] == SATISFIED
-        groups = {"groups": case} if has_fit_parameter(estimator, "groups") else {}
-        estimator.fit(_table(tracker, log, taught), truth.astype(int), **groups)
+        estimator = fit_clone(self.estimator, _table(tracker, log, taught), truth, case, trial.seed)
         return lambda: {
             FINAL: estimator.predict_proba(_table(tracker, trial.test, trial.tested))[:, 1]
         }

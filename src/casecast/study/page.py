@@ -14,8 +14,6 @@ from casecast.study.protocols import PROTOCOLS
 
 NAMES = stacking.METRICS | {
     "weighted_auc": "weighted AUC",
-    "stack": "stack",
-    "forest": "forest",
     "gbm": "GBM",
     "xgboost": "XGB",
     "lstm": "LSTM",
@@ -29,7 +27,7 @@ def write_page(
     assert templates.loader is not None
     templates.loader = ChoiceLoader([PackageLoader("casecast.study"), templates.loader])
     templates.globals |= {"stacking": stacking, "PROTOCOLS": PROTOCOLS, "axis": Axis}
-    templates.filters |= {"figure": _figure, "named": NAMES.__getitem__}
+    templates.filters |= {"figure": _figure, "named": lambda it: NAMES.get(it, it)}
     text = templates.get_template("study.html").render(comparisons=comparisons, not_run=not_run)
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8")

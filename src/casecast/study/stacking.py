@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 from scipy.cluster.hierarchy import dendrogram, linkage
 
+from casecast.learners.paper_settings import PAPER_LEARNERS
 from casecast.study.comparison import Comparison
+from casecast.study.methods import FINAL
 from casecast.study.ranks import Ranking, rank
 
 METRICS = {
@@ -19,7 +21,6 @@ METRICS = {
     "mcc": "MCC",
 }
 CLAIMED = ("mcc", "aucpr")
-BASE_LEARNERS = ("forest", "gbm", "xgboost")
 WHISKER = 1.5  # times the interquartile range
 
 
@@ -49,8 +50,13 @@ class Stacking:
 
     @cached_property
     def learners(self) -> tuple[str, ...]:
-        has_lstm = all(self.value(task, "lstm", "auc") is not None for task in self.tasks)
-        return ("stack", *BASE_LEARNERS, *(["lstm"] if has_lstm else []))
+        """The stack, the paper's three, and then any others that every task has."""
+        first = self.comparison.repeats(self.tasks[0], self.comparison.reference)[0]
+        names = [it for it in first.learners if it not in (FINAL, "last activity")]
+        shared = (
+            it for it in names if None not in (self.value(on, it, "auc") for on in self.tasks)
+        )
+        return tuple(dict.fromkeys(("stack", *PAPER_LEARNERS, *shared)))
 
     def value(self, task: str, learner: str, metric: str) -> Any:
         return self.comparison.value(task, self.comparison.reference, metric, learner)
@@ -64,14 +70,14 @@ class Stacking:
         own, other = self.value(task, "stack", metric), self.value(task, learner, metric)
         return 100 * (own - other) / other if other > 0 else None
 
-    def ranking(self, metric: str, with_lstm: bool = False) -> Ranking:
-        names = self.learners if with_lstm else ("stack", *BASE_LEARNERS)
+    def ranking(self, metric: str, of_all: bool = False) -> Ranking:
+        names = self.learners if of_all else ("stack", *PAPER_LEARNERS)
         return rank(self.scores(metric)[:, : len(names)], names)
 
     @property
     def claim_holds(self) -> bool:
         beaten = (self.ranking(metric).beaten_by("stack") for metric in CLAIMED)
-        return all(len(learners) == len(BASE_LEARNERS) for learners in beaten)
+        return all(len(learners) == len(PAPER_LEARNERS) for learners in beaten)
 
     def boxes(self, metric: str) -> dict[str, Box]:
         boxes = {}

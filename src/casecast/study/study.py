@@ -7,15 +7,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
+from sklearn.base import BaseEstimator
 
 from casecast.errors import InputError
 from casecast.files import replacing
+from casecast.learners.scikit_learn import name_of
 from casecast.report.table_file import write_table
 from casecast.study.baselines import BASELINES
 from casecast.study.catalogue import find_tasks
 from casecast.study.comparison import Comparison, compare
 from casecast.study.downloads import PUBLISHER
-from casecast.study.methods import Casecast, Method
+from casecast.study.methods import Casecast, Classifier, Method
 from casecast.study.page import write_page
 from casecast.study.protocols import find_protocol
 from casecast.study.results import figures_of, lengths_of, sizes_of
@@ -37,7 +39,7 @@ class Study:
 
 def run_study(
     tasks: Sequence[str | Task] = (),
-    methods: Sequence[Method] = (),
+    methods: Sequence[Method | BaseEstimator] = (),
     *,
     data: str | os.PathLike[str],
     output: str | os.PathLike[str],
@@ -59,7 +61,10 @@ def run_study(
         for named in tasks or ["*"]
         for task in ([named] if isinstance(named, Task) else find_tasks(named, chosen.tasks_of))
     ]
-    methods = methods or usual_methods(protocol)
+    methods = [
+        it if isinstance(it, Method) else Classifier(name_of(it), it)
+        for it in methods or usual_methods(protocol)
+    ]
     _require_own_names(
         "tasks", [task.name for at, task in enumerate(found) if task not in found[:at]]
     )
