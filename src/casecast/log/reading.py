@@ -1,5 +1,6 @@
 """How a log was read. It is saved in the model, so that later files are read the same way."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cached_property
@@ -11,7 +12,7 @@ import polars as pl
 from casecast.errors import InputError
 from casecast.log.values.texts import as_text
 from casecast.log.values.time_formats import ISO
-from casecast.log.values.times import is_real, parse_time
+from casecast.log.values.times import MISSING_TIME, is_real, join_time, parse_time
 from casecast.log.values.zones import Zone
 from casecast.log.wording import quoted
 
@@ -63,6 +64,21 @@ class Reading:
         if clock is None or not is_real(clock[0]):
             raise InputError(f'{quoted(text)} is not a time. Write it as "2024-12-31 17:00".')
         return self.zone.place(*clock)[0]
+
+    def time_of(self, texts: Sequence[str | None], column: str) -> tuple[int, int] | None:
+        """One live event's time, read as a file's is, in some microseconds.
+
+        `texts` is the value of `column`, then that of its clock if that is a column of its own.
+        Gives microseconds in UTC and the local offset in seconds, or None for a missing time.
+        Raises ValueError with the end of a sentence about the column.
+        """
+        text = join_time(texts, needs_clock=self.shares_date) if len(texts) > 1 else texts[0]
+        if text is None or text in MISSING_TIME:
+            return None
+        clock = self.clock_of(text, column)
+        if clock is None:
+            raise ValueError(f'is {quoted(text)}, not a time. Write "2024-12-31T17:00:00".')
+        return self.zone.place(*clock) if is_real(clock[0]) else None
 
     def clock_of(self, text: str, column: str) -> tuple[int, int] | None:
         """One time as it was written, in a column's own format or else in ISO 8601."""

@@ -14,7 +14,6 @@ from casecast.log.names import names_people
 from casecast.log.reading import Reading
 from casecast.log.values.numbers import parse_number
 from casecast.log.values.texts import MISSING_VALUE, as_text, category_of, join_names, person_of
-from casecast.log.values.times import MISSING_TIME, is_real, join_time
 from casecast.log.wording import listed, quoted
 
 
@@ -67,18 +66,7 @@ class RecordFields:
 
     def times(self, names: Sequence[str]) -> list[Any]:
         """For each record None, or the time in UTC and the local offset."""
-        shared = self.reading.shares_date
-
-        def parse(*parts: str | None) -> tuple[int, int] | None:
-            text = join_time(parts, needs_clock=shared) if len(parts) > 1 else parts[0]
-            if text is None or text in MISSING_TIME:
-                return None
-            clock = self.reading.clock_of(text, names[0])
-            if clock is None:
-                raise ValueError(f'is {quoted(text)}, not a time. Write "2024-12-31T17:00:00".')
-            return self.reading.zone.place(*clock) if is_real(clock[0]) else None
-
-        return self._read(names, parse)
+        return self._read(names, lambda *texts: self.reading.time_of(texts, names[0]))
 
     def _read(self, names: Sequence[str], parse: Callable[..., Any]) -> list[Any]:
         """`parse` gets a text for each name, and raises ValueError with what is wrong."""
