@@ -9,6 +9,7 @@ import numpy as np
 from pydantic_core import PydanticSerializationError, from_json, to_json
 
 from casecast.errors import InputError
+from casecast.log import limits
 from casecast.log.event_log import EventLog
 from casecast.log.reading import Reading
 from casecast.log.records import Record, to_records
@@ -26,6 +27,8 @@ def as_json(records: Sequence[Record]) -> list[str]:
     for number, record in enumerate(records, 1):
         if not isinstance(record, dict):
             raise InputError(f"Event {number} is not an object. Key its values by column name.")
+        if len(record) > limits.COLUMNS:
+            raise InputError(f"Event {number} has over {limits.COLUMNS:,} fields, the limit.")
         if not PLAIN.issuperset(map(type, record.values())):
             record = {name: _plain(value) for name, value in record.items()}
         try:

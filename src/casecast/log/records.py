@@ -1,68 +1,39 @@
-"""Events as JSON objects, for the live service."""
+"""Events as JSON objects, read by the parsers and the ordering that read a file's cells.
 
-import math
-from collections.abc import Sequence
+The values are parsed one by one, since the fixed cost of a table is several times what one live
+event may take.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from casecast.errors import InputError
+from casecast.log import limits
 from casecast.log.columns.attributes import TYPES
+from casecast.log.columns.order import event_order
 from casecast.log.event_log import ACTIVITY, CASE, START, TIME, UTC_OFFSET, EventLog
+from casecast.log.matching import match
+from casecast.log.names import names_people
 from casecast.log.reading import Reading
-from casecast.log.record_fields import RecordFields
 from casecast.log.source_columns import as_columns
+from casecast.log.values.numbers import parse_number
+from casecast.log.values.texts import MISSING_VALUE, as_text, category_of, join_names, person_of
 from casecast.log.values.times import past_midnight
+from casecast.log.wording import listed, quoted
 
 Record = dict[str, Any]
+Values = dict[str, list[Any]]  # by the log's column names, with a value for each record
+
+_ROLES = {CASE: pl.String, ACTIVITY: pl.String, TIME: pl.Int64, START: pl.Int64}
 
 
 def read_records(records: Sequence[Record], reading: Reading) -> tuple[EventLog, np.ndarray]:
-    """The records as a log, and for each of its rows the position of the record.
-
-    Keys are the training log's column names. Other keys are ignored, and an attribute that is not
-    given is missing.
-    """
-    fields = RecordFields(records, reading)
-    cases = fields.names(reading.case, "The case id")
-    activities = fields.names(reading.activity, "The activity")
-    ends = starts = fields.times(reading.time)
-    if reading.start_time:
-        starts = fields.times(reading.start_time)
-    if reading.shares_date:
-        pairs = zip(starts, ends, strict=True)
-        ends = [(past_midnight(a[0], b[0]), b[1]) if a and b else b for a, b in pairs]
-    placed = [end or start for end, start in zip(ends, starts, strict=True)]
-    if None in placed:
-        raise fields.fault(placed.index(None), reading.time, "is missing. Give the event's time.")
-    times = [time for time, _ in placed]
-
-    order = sorted(range(len(records)), key=times.__getitem__)
-    if len(order) > 1:
-        rank = {case: at for at, case in enumerate(dict.fromkeys(cases[it] for it in order))}
-        if reading.sequence:
-            steps = [math.inf if it is None else it for it in fields.numbers(reading.sequence)]
-            order.sort(key=lambda it: (times[it], steps[it]))
-        order.sort(key=lambda it: rank[cases[it]])
-
-    begun = [min(it[0], time) if it else time for it, time in zip(starts, times, strict=True)]
-    columns: list[tuple[str, list[Any], Any]] = [
-        (CASE, cases, pl.String),
-        (ACTIVITY, activities, pl.String),
-        (TIME, times, pl.Int64),
-        (START, begun, pl.Int64),
-        (UTC_OFFSET, [offset for _, offset in placed], pl.Int32),
-    ]
-    for name, kind in reading.attributes.items():
-        if kind == "time":
-            values = [it and it[0] for it in fields.times((name,))]
-        elif kind == "number":
-            values = fields.numbers(name)
-        else:
-            values = fields.texts(name)
-        columns.append((name, values, TYPES[kind]))
-    series = [pl.Series(name, [it[at] for at in order], dtype) for name, it, dtype in columns]
-    return EventLog(pl.DataFrame(series), reading), np.array(order, np.int64)
+    """The records as a log, and for each of its rows the position of the record."""
+    return as_log(read_values(records, reading), reading)
 
 
 def to_records(log: EventLog) -> list[Record]:
@@ -72,3 +43,118 @@ def to_records(log: EventLog) -> list[Record]:
         {name: value for name, value in zip(columns, row, strict=True) if value is not None}
         for row in zip(*(cells.to_list() for cells in columns.values()), strict=True)
     ]
+
+
+def read_values(records: Sequence[Record], reading: Reading) -> Values:
+    """Parse records whose keys are the training log's column names. Other keys are ignored."""
+    wanted = (*reading.roles(), *reading.attributes)
+    records = [_respelt(record, wanted) for record in records]
+    column = partial(_column, records)
+
+    def times(*names: str) -> list[Any]:
+        return column(names, lambda *cells: reading.time_of([*map(_text, cells)], names[0]))
+
+    values = {}
+    for role, names in (CASE, reading.case), (ACTIVITY, reading.activity):
+        values[role] = _required(column(names, lambda *it: join_names([*map(_text, it)])), names)
+    ends = times(*reading.time)
+    starts = times(*reading.start_time) if reading.start_time else ends
+    if reading.shares_date:
+        pairs = zip(starts, ends, strict=True)
+        ends = [(past_midnight(a[0], b[0]), b[1]) if a and b else b for a, b in pairs]
+    ends = _required([end or start for end, start in zip(ends, starts, strict=True)], reading.time)
+    values[TIME], values[UTC_OFFSET] = [it[0] for it in ends], [it[1] for it in ends]
+    values[START] = [min(start or end, end)[0] for start, end in zip(starts, ends, strict=True)]
+
+    kinds = reading.attributes | ({reading.sequence: "number"} if reading.sequence else {})
+    for name, kind in kinds.items():
+        if kind == "time":
+            values[name] = [it and it[0] for it in times(name)]
+        elif kind == "number":
+            values[name] = column([name], partial(_number, reading.formats.get(name, ".")))
+        else:
+            spelling = person_of if names_people(name) else category_of
+            values[name] = column([name], partial(_category, spelling))
+    return values
+
+
+def as_log(values: Values, reading: Reading) -> tuple[EventLog, np.ndarray]:
+    """The log, and for each of its rows the position in `values`."""
+    order = np.arange(len(values[CASE]))
+    if len(order) > 1:
+        first_of_case: dict[str, int] = {}
+        cases = np.array([first_of_case.setdefault(it, at) for at, it in enumerate(values[CASE])])
+        sequence = np.array(values[reading.sequence], float) if reading.sequence else None
+        order = event_order(cases, np.array(values[TIME]), sequence).astype(np.int64)
+    types: dict[str, Any] = _ROLES | {UTC_OFFSET: pl.Int32}
+    types |= {name: TYPES[kind] for name, kind in reading.attributes.items()}
+    events = pl.DataFrame([pl.Series(name, values[name], dtype) for name, dtype in types.items()])
+    return EventLog(events[order] if len(order) > 1 else events, reading), order
+
+
+def _column(records: list[Record], names: Sequence[str], parse: Callable[..., Any]) -> list[Any]:
+    """`parse` gets a value for each name, and raises ValueError with what is wrong."""
+    parsed: list[Any] = []
+    known: dict[str, Any] = {}
+    try:
+        for record in records:
+            value = record.get(names[0])
+            if len(names) > 1:
+                parsed.append(parse(*map(record.get, names)))
+            elif type(value) is not str:
+                parsed.append(None if value is None else parse(value))
+            else:
+                if value not in known:
+                    known[value] = parse(value)
+                parsed.append(known[value])
+    except ValueError as problem:
+        raise InputError(f"Event {len(parsed) + 1}: {listed(names, ' and ')} {problem}") from None
+    return parsed
+
+
+def _required(values: list[Any], names: Sequence[str]) -> list[Any]:
+    if None in values:
+        number = values.index(None) + 1
+        raise InputError(f"Event {number}: {listed(names, ' and ')} is missing. Give it a value.")
+    return values
+
+
+def _respelt(record: Record, wanted: tuple[str, ...]) -> Record:
+    """With the keys that differ from a column's name only in spelling under that name."""
+    # Huge keys are not remembered, or senders could fill the memory.
+    find = _renames if len("".join(record)) < 5000 else _renames.__wrapped__
+    renames = find(wanted, tuple(record))
+    return {renames.get(key, key): value for key, value in record.items()} if renames else record
+
+
+@lru_cache(maxsize=256)
+def _renames(wanted: tuple[str, ...], keys: tuple[str, ...]) -> dict[str, str]:
+    return {key: name for name, key in match(wanted, keys).items() if key != name}
+
+
+def _text(value: Any) -> str | None:
+    if isinstance(value, list | dict):
+        raise ValueError("is a list or an object. Give one value.")
+    text = as_text(value)
+    if text and len(text) > limits.FIELD_BYTES:
+        raise ValueError(f"is longer than {limits.FIELD_BYTES >> 10} kB, the limit.")
+    if text and not text.isascii() and text.encode(errors="replace").decode() != text:
+        raise ValueError("holds half of a Unicode character. Send valid text.")
+    return text
+
+
+def _category(spelling: Callable[[str], str | None], value: Any) -> str | None:
+    text = _text(value)
+    return text and spelling(text)
+
+
+def _number(mark: str, value: Any) -> float | None:
+    if type(value) in (int, float) and abs(value) < 1e300:
+        return float(value)
+    text = _text(value)
+    if text is None or text in MISSING_VALUE:
+        return None
+    for tried in ",." if mark == "," and isinstance(value, str) else ".,":
+        if (number := parse_number(text, tried)) is not None:
+            return number
+    raise ValueError(f"is {quoted(text)}, not a number. Give a number or null.")
