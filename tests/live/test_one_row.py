@@ -11,7 +11,7 @@ from casecast.learners.xgboost_trees import Xgboost
 from casecast.live.rows import shown
 from casecast.log.event_log import HOUR, EventLog
 from casecast.rules.calendar import USUAL_HOURS, Calendar
-from casecast.rules.rule import NEVER, Rule
+from casecast.rules.rule import NEVER, parse_rule
 from casecast.workers.deadline import Deadline
 from tests.logs import log_of
 
@@ -40,7 +40,7 @@ def one_by_one(encode):
     ],
 )
 def test_a_rule_encodes_single_events_as_it_does_a_log(text):
-    rule = Rule(text, LOG.reading, Calendar(USUAL_HOURS, (), None, None))
+    rule = parse_rule(text, LOG.reading, Calendar(USUAL_HOURS, (), None, None))
     singles = one_by_one(rule.encode)
     for name, values in rule.encode(LOG).items():
         np.testing.assert_array_equal(np.concatenate([it[name] for it in singles]), values)

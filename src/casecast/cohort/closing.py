@@ -10,8 +10,10 @@ from casecast.log.event_log import EventLog
 from casecast.rules.cost import Cost
 from casecast.rules.judge import judge
 from casecast.rules.rule import SATISFIED, Rule, compile_rule
+from casecast.storage.parts import stored
 
 
+@stored("closing", "explanation rule endings only_at_export")
 @dataclass(frozen=True)
 class Closing:
     """How to tell a closed case: exactly one of `rule` and `endings` is set."""

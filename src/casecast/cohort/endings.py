@@ -9,6 +9,7 @@ import polars as pl
 
 from casecast.cohort.waits import ENDLESS, FEW_CASES, Waits
 from casecast.log.event_log import ACTIVITY, EventLog
+from casecast.storage.parts import stored
 
 MIN_RESUMED = 3  # cases that must go on after a pair, to overrule an ending at its last step
 # The user is asked where fewer of the cases have ended, or more mistakes are to be expected.
@@ -19,6 +20,7 @@ FADING_SHARE = 0.05  # of the closed cases that stop at no usual ending
 JOIN = "\x1f"
 
 
+@stored("endings", "after_step after_pair explanation doubt otherwise")
 @dataclass(frozen=True)
 class Endings:
     """The microseconds of silence after which a case counts as ended, by how it stopped.

@@ -7,10 +7,12 @@ from typing import Self
 import numpy as np
 
 from casecast.errors import InputError
+from casecast.storage.parts import stored
 
 NO_ALARM = 1.0  # as a threshold: a running case's probability is always below it
 
 
+@stored("alarms", "outcome_cost action_cost false_alarm_cost effectiveness capacity smoothing")
 @dataclass(frozen=True)
 class Alarms:
     """What the threshold is chosen for: the least cost, a daily capacity, or else the best MCC.
@@ -76,6 +78,10 @@ class Peaks:
         return type(self)(self.score[chosen], self.in_time[chosen], self.truth[chosen], a_day)
 
 
+@stored(
+    "alarm_quality",
+    "aim threshold cases alarms alarms_a_day precision recall saving_a_case best_threshold",
+)
 @dataclass(frozen=True)
 class AlarmQuality:
     aim: str

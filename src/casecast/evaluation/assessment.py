@@ -7,12 +7,14 @@ import numpy as np
 from casecast.evaluation import metrics
 from casecast.evaluation.alarms import AlarmQuality
 from casecast.evaluation.backtest import Backtest
+from casecast.storage.parts import stored
 
 LONGEST_PREFIX_SHOWN = 40
 NOT_HONEST = "NOT AN HONEST TEST"  # opens the method of a test on training cases
 EARLY_AUC = 0.75
 
 
+@stored("leaderboard_entry", "name metrics seconds used")
 @dataclass(frozen=True)
 class Entry:
     """A row of a leaderboard."""
@@ -23,6 +25,7 @@ class Entry:
     used: bool  # whether these are the model's answers
 
 
+@stored("length_score", "length prefixes auc")
 @dataclass(frozen=True)
 class LengthScore:
     length: int
@@ -30,6 +33,7 @@ class LengthScore:
     auc: float | None
 
 
+@stored("calibration_band", "forecast observed prefixes")
 @dataclass(frozen=True)
 class CalibrationBand:
     forecast: float
@@ -37,6 +41,11 @@ class CalibrationBand:
     prefixes: int
 
 
+@stored(
+    "outcome_quality",
+    "cases true_cases prefixes auc auc_interval "
+    "auc_by_length weighted_auc earliness stability calibration",
+)
 @dataclass(frozen=True)
 class OutcomeQuality:
     """The model's outcome probabilities, on undecided prefixes."""
@@ -53,6 +62,7 @@ class OutcomeQuality:
     calibration: tuple[CalibrationBand, ...]
 
 
+@stored("assessment", "method leaderboards outcome backtest alarms")
 @dataclass(frozen=True)
 class Assessment:
     method: str  # which cases were measured, in words

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from casecast.evaluation.metrics import auc, case_resamples, middle_95
+from casecast.storage.parts import stored
 
 MODEL = "casecast"
 USUAL_TOP = 20
@@ -21,6 +22,7 @@ class Lists:
     days_ahead: np.ndarray  # of the moment at which the outcome was decided
 
 
+@stored("ranking", "name hit_rate hit_rate_interval cases_caught warning_days auc")
 @dataclass(frozen=True)
 class Ranking:
     name: str
@@ -31,6 +33,7 @@ class Ranking:
     auc: float | None  # over the whole lists
 
 
+@stored("backtest", "top mornings true_cases base_rate rankings rival lead lead_interval")
 @dataclass(frozen=True)
 class Backtest:
     top: int

@@ -11,10 +11,12 @@ from casecast.features.fields import Field, Fields
 from casecast.features.running import Feature, FeatureColumn
 from casecast.log.event_log import START, UTC_OFFSET, EventLog
 from casecast.log.walk import Arrays
+from casecast.storage.parts import stored
 
 ACTIVITY_FIELD = len(timing.FIELDS)
 
 
+@stored("encoder", "fields features with_clock")
 @dataclass(frozen=True)
 class Encoder:
     """Features over an event's values, which are its timing and then its own fields."""

@@ -14,6 +14,7 @@ from casecast.cohort.audit import Finding
 from casecast.errors import InputError
 from casecast.log.event_log import ACTIVITY, CASE, EventLog
 from casecast.rules.conditions import column_values
+from casecast.storage.parts import stored
 
 OTHER = 0  # the code of a value outside the vocabulary; a missing value is NaN
 WORD_BUCKETS = 64
@@ -24,6 +25,7 @@ FEWEST_CASES_A_LEVEL = 4
 LARGEST_NUMBER = 1e15  # its square, summed over a case, still fits in 32 bits
 
 
+@stored("field", "source kind levels per_case")
 @dataclass(frozen=True)
 class Field:
     """One number that an event carries. For a category it is the code of the level."""
@@ -46,6 +48,7 @@ class Field:
         return {None: np.nan, **{level: code for code, level in enumerate(self.levels, 1)}}
 
 
+@stored("fields", "plain texts lifecycle")
 @dataclass(frozen=True)
 class Fields:
     """The activity, then the attributes in use. A free text takes `WORD_BUCKETS` fields."""

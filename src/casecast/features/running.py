@@ -12,6 +12,7 @@ import numpy as np
 
 from casecast.features.fields import Field
 from casecast.features.timing import ELAPSED, POSITION
+from casecast.storage.parts import stored
 
 Statistic = Literal["mean", "max", "min", "sum", "std"]
 
@@ -34,12 +35,12 @@ class FeatureColumn:
         return (self.field.source + measure).rstrip()
 
 
+@stored("feature/latest", "fields")
 @dataclass(frozen=True)
 class Latest:
     """The last known value of each field."""
 
     fields: tuple[int, ...]
-    kind: Literal["latest"] = "latest"
 
     @property
     def cells(self) -> int:
@@ -56,6 +57,7 @@ class Latest:
         return memory
 
 
+@stored("feature/window", "fields size skip")
 @dataclass(frozen=True)
 class Window:
     """The fields of the last `size` events, the latest first, less the `skip` latest."""
@@ -63,7 +65,6 @@ class Window:
     fields: tuple[int, ...]
     size: int
     skip: int = 0
-    kind: Literal["window"] = "window"
 
     @property
     def cells(self) -> int:
@@ -86,13 +87,13 @@ class Window:
         return memory[:, self.skip * len(self.fields) :]
 
 
+@stored("feature/index", "fields size")
 @dataclass(frozen=True)
 class Index:
     """The fields of the first `size` events, each in its own place."""
 
     fields: tuple[int, ...]
     size: int
-    kind: Literal["index"] = "index"
 
     @property
     def cells(self) -> int:
@@ -115,6 +116,7 @@ class Index:
         return memory
 
 
+@stored("feature/per_level", "field levels measure")
 @dataclass(frozen=True)
 class PerLevel:
     """For the commonest levels of a field, and the rest as one: how often, or how long ago."""
@@ -146,12 +148,12 @@ class PerLevel:
         return np.fmax(memory, 0) if self.kind == "count" else days_open[:, None] - memory
 
 
+@stored("feature/changes", "fields")
 @dataclass(frozen=True)
 class Changes:
     """How often each field has changed its value: handovers, for a resource."""
 
     fields: tuple[int, ...]
-    kind: Literal["changes"] = "changes"
 
     @property
     def cells(self) -> int:
@@ -170,13 +172,13 @@ class Changes:
         return memory[:, 0::2]
 
 
+@stored("feature/summary", "fields statistics")
 @dataclass(frozen=True)
 class Summary:
     """Statistics of each field over the events that have a value for it."""
 
     fields: tuple[int, ...]
     statistics: tuple[Statistic, ...]
-    kind: Literal["summary"] = "summary"
 
     @property
     def cells(self) -> int:

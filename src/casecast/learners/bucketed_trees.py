@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from casecast.learners.lightgbm_trees import LightGbmTrees
 from casecast.learners.xgboost_trees import XgboostTrees
+from casecast.storage.parts import stored
 
 Trees = LightGbmTrees | XgboostTrees
 
 
+@stored("router", "columns centres")
 @dataclass(frozen=True)
 class Router:
     """A row's bucket is its value in the one column, or else its nearest centre."""
@@ -26,12 +28,12 @@ class Router:
         return np.argmin([((values - centre) ** 2).sum(axis=1) for centre in self.centres], axis=0)
 
 
+@stored("bucketed", "router pooled own")
 @dataclass(frozen=True)
 class BucketedTrees:
     router: Router
     pooled: Trees
     own: dict[int, Trees]
-    kind: Literal["bucketed"] = "bucketed"
 
     @property
     def booster(self) -> Any:

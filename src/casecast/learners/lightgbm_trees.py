@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import lightgbm
 import numpy as np
@@ -11,17 +11,18 @@ from scipy.special import logit
 from casecast.learners.learner import Effort
 from casecast.learners.paths import Paths, find_paths
 from casecast.learners.rows import Rows
+from casecast.storage.parts import stored
 from casecast.workers.deadline import Deadline
 
 SUREST_VOTE = 0.995  # a forest's unanimous vote is not certainty
 FEWEST_TO_BAG = 20  # cases. Of fewer, a tree may draw none.
 
 
+@stored("lightgbm", "text is_forest")
 @dataclass(frozen=True)
 class LightGbmTrees:
     text: bytes
     is_forest: bool
-    kind: Literal["lightgbm"] = "lightgbm"
 
     @cached_property
     def booster(self) -> lightgbm.Booster:

@@ -6,10 +6,13 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from casecast.storage.parts import stored
+
 PULL_TO_EQUAL = 10.0  # in cases' worth of evidence
 PULL_TO_ONE = 1.0
 
 
+@stored("metalearner", "weights intercept")
 @dataclass(frozen=True)
 class Metalearner:
     """Logistic regression on the learners' log odds, which also calibrates them."""

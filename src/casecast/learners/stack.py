@@ -11,6 +11,7 @@ from casecast.learners.bucketed_trees import BucketedTrees, Trees
 from casecast.learners.learner import Fitted, Learner
 from casecast.learners.metalearner import Metalearner, fit_metalearner
 from casecast.learners.rows import Rows
+from casecast.storage.parts import stored
 from casecast.workers.deadline import Deadline
 from casecast.workers.jobs import Job
 
@@ -19,6 +20,7 @@ FIT_EFFORT = 0.5
 Member = Trees | BucketedTrees
 
 
+@stored("stack", "members metalearner")
 @dataclass(frozen=True)
 class Stack:
     members: dict[str, Member]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import treelite
@@ -10,15 +10,16 @@ import xgboost
 
 from casecast.learners.learner import Effort
 from casecast.learners.rows import Rows
+from casecast.storage.parts import stored
 from casecast.workers.deadline import Deadline
 
 FEW_ROWS = 32
 
 
+@stored("xgboost", "json")
 @dataclass(frozen=True)
 class XgboostTrees:
     json: bytes
-    kind: Literal["xgboost"] = "xgboost"
 
     @cached_property
     def booster(self) -> xgboost.Booster:

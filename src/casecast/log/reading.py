@@ -15,11 +15,17 @@ from casecast.log.values.time_formats import ISO
 from casecast.log.values.times import MISSING_TIME, is_real, join_time, parse_time
 from casecast.log.values.zones import Zone
 from casecast.log.wording import quoted
+from casecast.storage.parts import stored
 
 Kind = Literal["text", "number", "time"]
 JOINED_ROLES = ("case", "activity", "time", "start_time")  # each may have several columns
 
 
+@stored(
+    "read_options",
+    "case activity time start_time lifecycle "
+    "resource time_zone attributes sequence utc_offset formats",
+)
 @dataclass(frozen=True)
 class Reading:
     """The source columns behind each role, and the type of every other column."""

@@ -11,6 +11,7 @@ from casecast.errors import InputError
 from casecast.features.fields import Field, Fields
 from casecast.log.event_log import ACTIVITY, CASE, EventLog
 from casecast.model.reasons.wording import number, quote
+from casecast.storage.parts import stored
 
 ROUTINELY_NEW = 0.1  # where this share of cases has a value of its own, a new one is no news
 FEWEST_CASES = 30
@@ -21,6 +22,7 @@ CASES_TO_BE_SURE = 5
 LONG_WAITS = 0.3  # the share of waits that are longer than nine in ten were
 
 
+@stored("histogram", "edges shares")
 @dataclass(frozen=True)
 class Spread:
     """The shares of the cases whose first value falls between each two edges."""
@@ -29,6 +31,7 @@ class Spread:
     shares: tuple[float, ...]
 
 
+@stored("drift_reference", "seen ranges spreads steps long_waits always_filled")
 @dataclass(frozen=True)
 class Familiarity:
     seen: dict[str, bytes]  # the CRC-32 of each value, so that rare values are not stored

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from casecast.log.event_log import DAY, EventLog
+from casecast.storage.parts import stored
 
 SPAN = np.dtype([("id", "<u8"), ("first", "<i4"), ("last", "<i4")])  # a hash, and days
 
 
+@stored("history", "preset seed cases events first_time last_time spans")
 @dataclass(frozen=True)
 class History:
     preset: str

@@ -25,16 +25,19 @@ from casecast.log.reading import Reading
 from casecast.model.assess import assess
 from casecast.model.familiarity import Familiarity
 from casecast.model.history import History
+from casecast.model.migrations import MIGRATIONS
 from casecast.model.predictor import Predictor
 from casecast.model.reasons.explain import Driver, explain
 from casecast.model.scoring import Scoring, time_to_score
-from casecast.model.store import read_model, write_model
 from casecast.rules.rule import UNDECIDED
+from casecast.storage.archive import read_model, write_model
+from casecast.storage.parts import stored
 from casecast.workers.cluster import Cluster, connected
 
 logger = logging.getLogger("casecast")
 
 
+@stored("model", "read_options closing findings predictor history drift assessment drivers notes")
 @dataclass(frozen=True, repr=False)
 class Model:
     """Made by `casecast.train` or `casecast.load`."""
@@ -195,4 +198,4 @@ class Model:
 
 def load(path: str | os.PathLike[str]) -> Model:
     """Open a saved model."""
-    return read_model(Model, path)
+    return read_model(Model, path, MIGRATIONS)

@@ -17,11 +17,15 @@ from casecast.model.targets.outcome import Outcome
 from casecast.model.targets.silences import Silences
 from casecast.model.tracker import Tracker
 from casecast.rules.rule import UNDECIDED
+from casecast.storage.parts import stored
 from casecast.workers.threads import thread_pool
 
 CHUNK = 80_000  # events and moments that are scored at a time
 
 
+@stored(
+    "predictor", "tracker classes outcome time cost next seconds usual silences alarms threshold"
+)
 @dataclass(frozen=True)
 class Predictor:
     tracker: Tracker

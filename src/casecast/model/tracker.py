@@ -15,8 +15,10 @@ from casecast.log.event_log import EventLog
 from casecast.log.walk import Arrays, Moments, Reader, walk
 from casecast.rules.cost import Cost
 from casecast.rules.rule import NEVER, SATISFIED, UNDECIDED, Rule
+from casecast.storage.parts import stored
 
 
+@stored("tracker", "encoder rule closer cost lstm")
 @dataclass(frozen=True)
 class Tracker:
     """The arrays of each part are named `part/array`, in events, states and readings alike."""

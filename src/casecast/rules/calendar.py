@@ -13,6 +13,7 @@ lazy import holidays
 
 from casecast.errors import InputError, near_matches
 from casecast.log.event_log import DAY, SECOND
+from casecast.storage.parts import stored
 
 USUAL_HOURS = "Mon-Fri 09:00-17:00"
 FIRST_YEAR, END_YEAR = 1900, 2250
@@ -27,6 +28,7 @@ _DAYS = re.compile(r"([a-z]+)(?:-([a-z]+))?")
 _HOURS = re.compile(r"([0-9]{1,2})(?::([0-5][0-9]))?-([0-9]{1,2})(?::([0-5][0-9]))?")
 
 
+@stored("calendar", "working_hours holidays pause zone")
 @dataclass(frozen=True)
 class Calendar:
     """Times are in UTC if there is a `zone`, and otherwise on the local clock."""

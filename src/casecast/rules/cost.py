@@ -8,6 +8,7 @@ import polars as pl
 
 from casecast.errors import InputError, near_matches
 from casecast.log.event_log import ACTIVITY, EventLog
+from casecast.storage.parts import stored
 
 XES_COSTS = ("cost:total", "case:cost:total")
 RISES_OF_A_RUNNING_TOTAL = 20  # Too many for amounts that are as likely to fall
@@ -15,6 +16,7 @@ SHARE_OF_CORRECTIONS = 0.01
 SHARE_OF_STRAYS = 0.02
 
 
+@stored("cost_column", "column per_event credits running")
 @dataclass(frozen=True)
 class Cost:
     """Unless `per_event`, the case's last value is its total, and the column is never a feature."""

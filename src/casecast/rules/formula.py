@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from casecast.storage.parts import stored
+
 OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "==": operator.eq,
     "!=": operator.ne,
@@ -22,11 +24,13 @@ class Formula:
         return ()
 
 
+@stored("rule/column", "name")
 @dataclass(frozen=True)
 class Column:
     name: str
 
 
+@stored("rule/test", "column operator value")
 @dataclass(frozen=True)
 class Test(Formula):
     """A comparison on one event. A time is an int of microseconds, and a number a float."""
@@ -40,6 +44,7 @@ class Test(Formula):
         return (self.column, self.value.name) if isinstance(self.value, Column) else (self.column,)
 
 
+@stored("rule/not", "part")
 @dataclass(frozen=True)
 class Not(Formula):
     part: Formula
@@ -49,6 +54,7 @@ class Not(Formula):
         return (self.part,)
 
 
+@stored("rule/all", "members")
 @dataclass(frozen=True)
 class All(Formula):
     members: tuple[Formula, ...]
@@ -58,6 +64,7 @@ class All(Formula):
         return self.members
 
 
+@stored("rule/next", "part")
 @dataclass(frozen=True)
 class Next(Formula):
     part: Formula
@@ -67,6 +74,7 @@ class Next(Formula):
         return (self.part,)
 
 
+@stored("rule/until", "held goal")
 @dataclass(frozen=True)
 class Until(Formula):
     held: Formula
@@ -77,27 +85,32 @@ class Until(Formula):
         return (self.held, self.goal)
 
 
+@stored("rule/count", "condition words")
 @dataclass(frozen=True)
 class Count:
     condition: Formula
     words: str = field(compare=False)
 
 
+@stored("rule/returns", "column")
 @dataclass(frozen=True)
 class Returns:
     column: str
 
 
+@stored("rule/label", "columns")
 @dataclass(frozen=True)
 class Label:
     columns: tuple[str, ...]
 
 
+@stored("rule/spending")
 @dataclass(frozen=True)
 class Spending:
     pass
 
 
+@stored("rule/overrun", "working column unit")
 @dataclass(frozen=True)
 class Overrun:
     """The time that a case has taken beyond what `column` allows, or all of it without a column.
@@ -113,6 +126,7 @@ class Overrun:
 Quantity = Count | Returns | Label | Spending | Overrun
 
 
+@stored("rule/fact", "quantity test")
 @dataclass(frozen=True)
 class Fact(Formula):
     """A test of something about the whole case."""

@@ -10,24 +10,51 @@ from casecast.errors import InputError
 from casecast.log.event_log import ACTIVITY, EventLog
 from casecast.log.reading import Reading
 from casecast.log.walk import Arrays
+from casecast.rules import limits
 from casecast.rules.calendar import NEVER, USUAL_HOURS, Calendar
 from casecast.rules.checks import check_clock, check_spelling
 from casecast.rules.cost import Cost
 from casecast.rules.deadlines import DeadlineGauge, Pending
-from casecast.rules.formula import Count, columns_in
-from casecast.rules.gauges import Gauge, LabelGauge, completing_activities
-from casecast.rules.parsed import ParsedRule
+from casecast.rules.formula import (
+    Count,
+    Fact,
+    Formula,
+    Label,
+    Overrun,
+    Quantity,
+    Returns,
+    Test,
+    columns_in,
+    nodes,
+    tests_in,
+)
+from casecast.rules.gauges import (
+    CountGauge,
+    Gauge,
+    LabelGauge,
+    ReturnsGauge,
+    SpendingGauge,
+    completing_activities,
+)
+from casecast.rules.meaning import Meaning
 from casecast.rules.selection import Selection
+from casecast.rules.terms import Terms
 from casecast.rules.verdicts import SATISFIED, UNDECIDED, VIOLATED, Verdicts
+from casecast.storage.parts import stored
 
 __all__ = ["NEVER", "SATISFIED", "UNDECIDED", "VIOLATED", "Rule", "compile_rule"]
 
 
+@stored("rule", "text formula pause calendar lifecycle cost completing")
 @dataclass(frozen=True)
 class Rule:
+    """The formula is what counts, and is stored, so a change of the language cannot alter it."""
+
     text: str
-    reading: Reading
+    formula: Formula
+    pause: Formula | None  # the condition under which the clock stands still
     calendar: Calendar
+    lifecycle: str | None  # the log's column
     cost: Cost | None = None
     completing: tuple[str, ...] = ()  # Activities of which `count` takes only the completions
 
@@ -87,7 +114,7 @@ class Rule:
     @cached_property
     def progress_columns(self) -> tuple[tuple[str, str | None, bool], ...]:
         """For each column of `progress`: its name, its source column, and if it is a category."""
-        source = next(iter(_attributes(columns_in(self._parsed.formula))), None)
+        source = next(iter(_attributes(columns_in(self.formula))), None)
         columns = [("stage of the rule", source, True)] if self._shows_state else []
         for gauge in self._shown_gauges.values():
             own = next(iter(_attributes(gauge.columns)), None)
@@ -97,7 +124,7 @@ class Rule:
     @cached_property
     def columns(self) -> tuple[str, ...]:
         followed = (gauge.columns for gauge in self._gauges.values() if not gauge.is_label)
-        return _attributes(columns_in(self._parsed.formula), *followed)
+        return _attributes(columns_in(self.formula), *followed)
 
     @cached_property
     def label_columns(self) -> tuple[str, ...]:
@@ -105,25 +132,58 @@ class Rule:
 
     @property
     def deadline_columns(self) -> tuple[str, ...]:
-        return _attributes([overrun.column for overrun in self._parsed.overruns if overrun.column])
+        return _attributes([overrun.column for overrun in self._overruns if overrun.column])
 
     @property
     def has_deadline(self) -> bool:
-        return bool(self._parsed.overruns)
+        return bool(self._overruns)
 
     @cached_property
-    def _parsed(self) -> ParsedRule:
-        return ParsedRule(self.text, self.reading, self.calendar, self.cost)
+    def _facts(self) -> dict[Quantity, list[Test]]:
+        """The tests of each quantity of the whole case."""
+        facts: dict[Quantity, list[Test]] = {}
+        for fact in dict.fromkeys(node for node in nodes(self.formula) if isinstance(node, Fact)):
+            facts.setdefault(fact.quantity, []).append(fact.test)
+        limits.within(len(facts), limits.FACTS, "different facts about the case")
+        return facts
+
+    @cached_property
+    def _overruns(self) -> list[Overrun]:
+        return [quantity for quantity in self._facts if isinstance(quantity, Overrun)]
+
+    @property
+    def _tests(self) -> list[Test]:
+        """Every test of a column, wherever it stands."""
+        formulas = [self.formula, *filter(None, [self.pause])]
+        for quantity, tests in self._facts.items():
+            formulas += tests if isinstance(quantity, Label) else []
+            formulas += [quantity.condition] if isinstance(quantity, Count) else []
+        return tests_in(*formulas)
 
     @cached_property
     def _gauges(self) -> dict[str, Gauge]:
-        gauges = self._parsed.gauges(self.completing)
-        return {f"fact{number}": gauge for number, gauge in enumerate(gauges)}
+        """One for each of `_facts`, in their order."""
+        budget = limits.Budget()
+
+        def gauge(quantity: Quantity, tests: list[Test]) -> Gauge:
+            match quantity:
+                case Count():
+                    return CountGauge(quantity, tests, self.lifecycle, self.completing)
+                case Returns(column):
+                    return ReturnsGauge(column)
+                case Label(columns):
+                    return LabelGauge(columns, tests, budget)
+                case Overrun():
+                    return DeadlineGauge(quantity, tests, self.calendar, self.pause)
+            assert self.cost
+            return SpendingGauge(self.cost, tests)
+
+        return {f"fact{number}": gauge(*fact) for number, fact in enumerate(self._facts.items())}
 
     @cached_property
     def _verdicts(self) -> Verdicts:
-        gauges = dict(zip(self._parsed.facts, self._gauges.values(), strict=True))
-        return Verdicts(self._parsed.formula, gauges)
+        gauges = dict(zip(self._facts, self._gauges.values(), strict=True))
+        return Verdicts(self.formula, gauges)
 
     @cached_property
     def _selections(self) -> dict[tuple[str, ...], Selection]:
@@ -141,7 +201,7 @@ class Rule:
 
     @cached_property
     def _shows_state(self) -> bool:
-        tells_label = set(columns_in(self._parsed.formula)) & set(self.label_columns)
+        tells_label = set(columns_in(self.formula)) & set(self.label_columns)
         return self._verdicts.undecided_states > 1 and not tells_label
 
     @cached_property
@@ -158,6 +218,17 @@ def _attributes(*groups: Sequence[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for group in groups for name in group if name != ACTIVITY))
 
 
+def parse_rule(text: str, reading: Reading, calendar: Calendar, cost: Cost | None = None) -> Rule:
+    """The rule that a text states, for logs that are read so."""
+    formula, pause = Meaning(Terms(text, reading), calendar, cost).as_rule(), None
+    if calendar.pause is not None:
+        try:
+            pause = Meaning(Terms(calendar.pause, reading), calendar, cost).as_condition()
+        except InputError as error:
+            raise InputError(f"--pause: {error}") from None
+    return Rule(text, formula, pause, calendar, reading.lifecycle, cost)
+
+
 def compile_rule(
     text: str,
     log: EventLog,
@@ -171,12 +242,12 @@ def compile_rule(
     entries = ",".join([holidays] if isinstance(holidays, str) else map(str, holidays))
     days_off = tuple(dict.fromkeys(entries.replace(",", " ").split()))
     hours = USUAL_HOURS if working_hours is None else working_hours
-    rule = Rule(text, log.reading, Calendar(hours, days_off, pause, log.reading.time_zone), cost)
-    parsed = rule._parsed
-    if any(isinstance(quantity, Count) for quantity in parsed.facts):
+    calendar = Calendar(hours, days_off, pause, log.reading.time_zone)
+    rule = parse_rule(text, log.reading, calendar, cost)
+    if any(isinstance(quantity, Count) for quantity in rule._facts):
         rule = replace(rule, completing=completing_activities(log))
-    check_spelling(parsed.tests, log)
+    check_spelling(rule._tests, log)
     sets_hours = working_hours is not None or bool(days_off)
-    check_clock(parsed.overruns, rule.calendar, sets_hours, parsed.pause, log)
+    check_clock(rule._overruns, calendar, sets_hours, rule.pause, log)
     rule.encode(replace(log, events=log.events.head(1)))  # Builds the automaton, or refuses to.
     return rule

@@ -11,8 +11,10 @@ from casecast.cohort.audit.names import speaks_of_ending
 from casecast.cohort.endings import fit_endings
 from casecast.errors import InputError, near_matches
 from casecast.log.event_log import EventLog
+from casecast.storage.parts import stored
 
 
+@stored("finding", "used reason treat_as per_case")
 @dataclass(frozen=True)
 class Finding:
     used: bool

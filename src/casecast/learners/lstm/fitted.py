@@ -10,10 +10,12 @@ from casecast.errors import InputError
 from casecast.learners.lstm import network
 from casecast.learners.lstm.scaling import expand
 from casecast.log.walk import Arrays, take
+from casecast.storage.parts import stored
 
 BLOCK = 256  # rows at a time, so that the temporaries stay in the processor's cache
 
 
+@stored("lstm", "tensors targets")
 @dataclass(frozen=True)
 class Lstm:
     """A `Step` over events given as `{"codes": ..., "numbers": ...}`."""

@@ -14,6 +14,7 @@ from casecast.model.predictor import Predictor
 from casecast.model.reasons.effects import field_names, find_effects
 from casecast.model.reasons.wording import describe
 from casecast.rules.rule import UNDECIDED
+from casecast.storage.parts import stored
 from casecast.workers.threads import thread_pool
 
 TOP = 3
@@ -25,6 +26,7 @@ AS_USUAL = 0.05
 SCHEMA = {"case": pl.String, "field": pl.String, "effect": pl.Float64, "reason": pl.String}
 
 
+@stored("driver", "field share")
 @dataclass(frozen=True)
 class Driver:
     field: str

@@ -8,11 +8,13 @@ from casecast.features.fields import OTHER
 from casecast.features.running import FeatureColumn
 from casecast.features.timing import DAYS_IDLE
 from casecast.model.targets.sample import Sample
+from casecast.storage.parts import stored
 
 ROWS = 4000
 FEWEST_ROWS = 20
 
 
+@stored("usual_values", "values idle_days lstm_score")
 @dataclass(frozen=True)
 class Usual:
     """The median, or a category's commonest code. None where most rows have no value."""

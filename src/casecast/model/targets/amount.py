@@ -11,11 +11,13 @@ from casecast.log.walk import Arrays
 from casecast.model.targets.blend import best_share, mix
 from casecast.model.targets.interval import Interval, fit_interval
 from casecast.model.targets.sample import Sample, validate_then_refit
+from casecast.storage.parts import stored
 from casecast.workers.deadline import Deadline
 
 RECENCY = 4.0  # the log of the latest case's weight over the earliest's
 
 
+@stored("amount_trees", "by_last_activity trees")
 @dataclass(frozen=True)
 class AmountTrees:
     """Boosted trees that correct the median for the last activity."""
@@ -31,6 +33,7 @@ class AmountTrees:
         return np.array(self.by_last_activity)
 
 
+@stored("amount", "boosted lstm_share interval can_be_negative look_up")
 @dataclass(frozen=True)
 class Amount:
     boosted: AmountTrees

@@ -6,12 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from casecast.learners.rows import Rows
+from casecast.storage.parts import stored
 
 ENDS = (0.1, 0.9)
 MOST_BANDS = 12
 CASES_A_BAND = 25
 
 
+@stored("interval", "sizes below above")
 @dataclass(frozen=True)
 class Interval:
     """How far the truth fell below and above, for predictions of about each of `sizes`."""

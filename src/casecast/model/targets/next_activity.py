@@ -10,11 +10,13 @@ from casecast.learners.rows import Rows
 from casecast.log.walk import Arrays
 from casecast.model.targets.blend import best_share, mix
 from casecast.model.targets.sample import Sample, validate_then_refit
+from casecast.storage.parts import stored
 from casecast.workers.deadline import Deadline
 
 CANDIDATES = 5
 
 
+@stored("successors", "classes log_shares")
 @dataclass(frozen=True)
 class Successors:
     """For each last activity, the classes that most often follow it, and their log shares.
@@ -37,6 +39,7 @@ class Successors:
         return replace(sample.rows, target=place, start=log_shares[sample.last])
 
 
+@stored("next_trees", "successors trees class_count")
 @dataclass(frozen=True)
 class NextTrees:
     """Trees that choose among the usual successors, so that their cost is not by the activity."""
@@ -56,6 +59,7 @@ class NextTrees:
         return by_class
 
 
+@stored("target/next_activity", "boosted lstm_share")
 @dataclass(frozen=True)
 class NextActivity:
     boosted: NextTrees

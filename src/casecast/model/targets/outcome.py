@@ -11,6 +11,7 @@ from casecast.learners.stack import CrossFit, Stack, combine
 from casecast.log.walk import Arrays
 from casecast.model.targets.blend import best_share, mix
 from casecast.model.targets.sample import Sample
+from casecast.storage.parts import stored
 
 SUREST = 12.0  # in log odds: only a decided case gets 0 or 1
 PRIOR_ROWS = 10
@@ -18,6 +19,7 @@ CASES_TO_RIVAL = 10_000  # from about which the LSTM is as good as the stack
 MISSING_CASES = 8  # of the other kind, that an activity should have had if it told nothing
 
 
+@stored("target/outcome", "stack lstm_share base_rate by_last_activity bounds")
 @dataclass(frozen=True)
 class Outcome:
     stack: Stack

@@ -15,11 +15,13 @@ from casecast.log.event_log import DAY
 from casecast.log.walk import Arrays
 from casecast.model.targets.outcome import probability
 from casecast.rules.rule import SATISFIED, UNDECIDED
+from casecast.storage.parts import stored
 
 POINTS = 48
 LEAST = float(probability(np.array(-np.inf)))
 
 
+@stored("idle_tail", "waits resumed ended")
 @dataclass(frozen=True)
 class Silences:
     """For each last activity: quantiles of the days until the next event, and the counts."""

@@ -1,19 +1,20 @@
-"""The model file: a zip of a JSON manifest and the learners' own formats. No pickle."""
+"""The model file: a zip of a manifest, the parts as JSON, and their blobs."""
 
 import hashlib
 import json
 import os
 import zipfile
 import zlib
-from typing import Any
-
-from pydantic import TypeAdapter, ValidationError
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, BinaryIO
 
 from casecast.errors import InputError
 from casecast.files import replacing
+from casecast.storage.parts import from_data, to_data
 
 FORMAT = "casecast model"
-VERSION = 1
+VERSION = 2
 MANIFEST = "manifest.json"
 CONTENTS = "model.json"
 LARGEST_UNPACKED = 2**31
@@ -21,7 +22,7 @@ BLOB = "\0file"  # a key that no column or activity can have
 
 
 def write_model(model: object, path: str | os.PathLike[str]) -> None:
-    """Write a tree of dataclasses. Each `bytes` in it becomes a file of the zip."""
+    """Write a stored object. Each blob in it becomes a file of the zip."""
     files: dict[str, bytes] = {}
 
     def set_aside(blob: bytes) -> dict[str, str]:
@@ -29,8 +30,9 @@ def write_model(model: object, path: str | os.PathLike[str]) -> None:
         files[name] = blob
         return {BLOB: name}
 
-    tree = TypeAdapter(type(model)).dump_python(model)
-    files[CONTENTS] = json.dumps(tree, default=set_aside, allow_nan=False).encode()
+    data = to_data(model)
+    from_data(data, type(model))  # What would not open is never written.
+    files[CONTENTS] = json.dumps(data, default=set_aside, allow_nan=False).encode()
     checksums = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
     manifest = {"format": FORMAT, "version": VERSION, "sha256": checksums}
     with (
@@ -42,11 +44,16 @@ def write_model(model: object, path: str | os.PathLike[str]) -> None:
             archive.writestr(name, content)
 
 
-def read_model[Stored](kind: type[Stored], path: str | os.PathLike[str]) -> Stored:
-    """Every checksum is verified here; native code sees the learners only when they are used."""
+def read_model[Stored](
+    kind: type[Stored], path: str | os.PathLike[str], migrations: Mapping[int, Callable[[Any], Any]]
+) -> Stored:
+    """Open a file of any version. `migrations[n]` turns the data of version n into that of n + 1.
+
+    Every checksum is verified here; native code sees the learners only when they are used.
+    """
     try:
-        with open(path, "rb") as stream:  # noqa: PTH123
-            files = _unpack(stream, path)
+        with Path(path).open("rb") as stream:
+            version, files = _unpack(stream, path)
     except OSError as error:
         raise InputError(f"Cannot open the model {path}: {error.strerror}.") from error
 
@@ -54,12 +61,17 @@ def read_model[Stored](kind: type[Stored], path: str | os.PathLike[str]) -> Stor
         return files[node[BLOB]] if BLOB in node else node
 
     try:
-        return TypeAdapter(kind).validate_python(json.loads(files[CONTENTS], object_hook=put_back))
-    except (ValidationError, ValueError, KeyError, TypeError, RecursionError) as error:
+        data = json.loads(files[CONTENTS], object_hook=put_back)
+        for older in range(version, VERSION):
+            data = migrations[older](data)
+        return from_data(data, kind)
+    except ValueError as error:
+        raise _damaged(path, str(error)) from error
+    except (LookupError, TypeError, AttributeError, RecursionError) as error:
         raise _damaged(path, "its contents do not describe a model") from error
 
 
-def _unpack(stream: Any, path: str | os.PathLike[str]) -> dict[str, bytes]:
+def _unpack(stream: BinaryIO, path: str | os.PathLike[str]) -> tuple[int, dict[str, bytes]]:
     foreign = InputError(
         f"{path} is not a casecast model. Give a file that `casecast train` wrote."
     )
@@ -97,7 +109,7 @@ def _unpack(stream: Any, path: str | os.PathLike[str]) -> dict[str, bytes]:
         ValueError,
     ) as error:
         raise _damaged(path, "it is cut short or garbled") from error
-    return files
+    return manifest["version"], files
 
 
 def _damaged(path: str | os.PathLike[str], how: str) -> InputError:

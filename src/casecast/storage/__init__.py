@@ -1,0 +1,1 @@
+"""The stored form of a model: parts with schemas of their own, in a zip file. No pickle."""
