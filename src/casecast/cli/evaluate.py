@@ -13,6 +13,7 @@ def evaluate(
     logs: options.Logs,
     closed: options.Closed = None,
     cases: options.CaseTable = None,
+    charset: options.Charset = None,
     report: options.Report = None,
     as_json: options.AsJson = False,
 ) -> None:
@@ -20,7 +21,7 @@ def evaluate(
     options.check_outputs([report], [model_file, *logs, cases])
     check_report_name(report)
     model = load(model_file)
-    log = model.read(logs, cases=cases)
+    log = model.read(logs, cases=cases, charset=charset)
     assessment = model.evaluate(log, closed=closed)
     if report:
         write_report(report, model, log, assessment=assessment)

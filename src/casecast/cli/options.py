@@ -22,6 +22,9 @@ AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 CaseTable = Annotated[
     Path | None, Option(metavar="TABLE", help="A table with a row for each case.")
 ]
+Charset = Annotated[
+    str | None, Option(metavar="NAME", help="The encoding of text files, such as cp1250.")
+]
 Report = Annotated[Path | None, Option(metavar="FILE.html", help="Write a report.")]
 Cluster = Annotated[
     str | None, Option(metavar="ADDRESS", help="A Dask scheduler, whose workers do the work.")
@@ -53,6 +56,7 @@ class ReadingOptions:
     ] = None
     time_zone: Annotated[str | None, Option(metavar="ZONE", help="Such as Europe/Berlin.")] = None
     cases: CaseTable = None
+    charset: Charset = None
 
     def read(self, logs: list[Path]) -> EventLog:
         return read_log(logs, **vars(self))

@@ -32,6 +32,7 @@ def predict(
         bool, Option("--every-event", help="A row for each event, as answered at that event.")
     ] = False,
     cases: options.CaseTable = None,
+    charset: options.Charset = None,
     report: options.Report = None,
     cluster: options.Cluster = None,
     as_json: options.AsJson = False,
@@ -43,12 +44,14 @@ def predict(
         check_suffix(output)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # to remove the draft
     model = load(model_file)
-    log = model.read(logs, cases=cases) if report or not find_pieces(logs) else None
+    at_once = report or not find_pieces(logs)
+    log = model.read(logs, cases=cases, charset=charset) if at_once else None
     chunks: Iterable[pl.DataFrame] = model.predict_in_chunks(
         logs if log is None else log,
         as_of=as_of,
         every_event=every_event,
         cases=cases if log is None else None,
+        charset=charset,
         cluster=cluster,
     )
     table = None

@@ -20,6 +20,7 @@ def replay(
         Option(metavar="TIMES", help="86400 is a day a second. As fast as it can, if not given."),
     ] = None,
     cases: options.CaseTable = None,
+    charset: options.Charset = None,
     token: Token = None,
     as_json: options.AsJson = False,
 ) -> None:
@@ -27,7 +28,7 @@ def replay(
     if speed is not None and not speed > 0:
         raise InputError(f"--speed must be above 0, not {speed}. 86400 is a day a second.")
     service = Service(to, token)
-    log = read_like(logs, service.reading(), cases=cases)
+    log = read_like(logs, service.reading(), cases=cases, charset=charset)
     note(*log.notes)
     with progress_bars() as progress:
         service.replay(log, speed, lambda share: progress("Replaying", share))

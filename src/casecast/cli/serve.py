@@ -47,6 +47,7 @@ def serve(
         Option(metavar="LOG", help="An export with the cases that are open now. May be repeated."),
     ] = None,
     cases: options.CaseTable = None,
+    charset: options.Charset = None,
     token: Token = None,
 ) -> None:
     """Score events as they happen, over HTTP, and show the open cases on a dashboard."""
@@ -55,7 +56,7 @@ def serve(
     token = (token or "").strip() or None
     with bind(host, port, token) as listener:
         model = load(model_file)
-        export = model.read(start_from, cases=cases) if start_from else None
+        export = model.read(start_from, cases=cases, charset=charset) if start_from else None
         state = state or model_file.with_suffix(".state")
         try:
             with Monitor(model, state, "events" if clock == Clock.events else "wall") as monitor:

@@ -90,12 +90,16 @@ def find_pieces(source: Source) -> list[Piece]:
 
 
 def partition(
-    pieces: Sequence[Piece], trained: Reading, cases: Source | None, cluster: Cluster
+    pieces: Sequence[Piece],
+    trained: Reading,
+    cases: Source | None,
+    cluster: Cluster,
+    charset: str | None,
 ) -> Parts:
     """Cases are grouped as they first appear, so that a partition mostly reads few pieces."""
     share = SAMPLE_EVENTS / sum(piece.rows for piece in pieces)
     surveys = list(in_order((partial(_survey, it, trained, share) for it in pieces), cluster))
-    case_table = None if cases is None else read_table(cases)
+    case_table = None if cases is None else read_table(cases, charset)
     sampled = _table_of(it.sample for it in surveys)
     if not len(sampled):  # of a few very long cases
         sampled = _table_of([_whole(pieces[0])])

@@ -34,17 +34,19 @@ def read_log(
     time_format: str | None = None,
     time_zone: str | None = None,
     cases: Source | None = None,
+    charset: str | None = None,
 ) -> EventLog:
     """Read a path, a list of paths, or a Polars, pandas or Arrow table.
 
     Columns that are not named are recognised; several names for one role are joined. `cases` is a
-    table with a row for each case. The log's `notes` say what was guessed, left out or replaced.
+    table with a row for each case. `charset` overrules the guess at the encoding of text files.
+    The log's `notes` say what was guessed, left out or replaced.
     """
     if time_format:
         pattern_of(time_format)
     if time_zone:
         check_zone(time_zone)
-    table = read_table(source)
+    table = read_table(source, charset)
     given = Reading(
         _columns(table, case),
         _columns(table, activity),
@@ -54,7 +56,7 @@ def read_log(
     roles, notes = find_roles(table, given)
     zone = time_zone or zone_of_column(table.columns[roles.time[0]])
     return assemble(
-        prepare(table, roles, None if cases is None else read_table(cases)),
+        prepare(table, roles, None if cases is None else read_table(cases, charset)),
         replace(roles, time_zone=zone),
         trained=False,
         time_format=time_format,
@@ -63,15 +65,19 @@ def read_log(
 
 
 def read_like(
-    source: EventLog | Source, reading: Reading, *, cases: Source | None = None
+    source: EventLog | Source,
+    reading: Reading,
+    *,
+    cases: Source | None = None,
+    charset: str | None = None,
 ) -> EventLog:
     """Read a later export with the training log's names, kinds, formats and zone.
 
     The result has those of the training log's attributes that the source has, and no others.
     """
-    case_table = None if cases is None else read_table(cases)
+    case_table = None if cases is None else read_table(cases, charset)
     if not isinstance(source, EventLog):
-        return read_as_trained(read_table(source), reading, cases=case_table)
+        return read_as_trained(read_table(source, charset), reading, cases=case_table)
     if not len(source):
         raise InputError("The log has no events. Give one that has.")
     written = source.written if source.written and source.written.events is source.events else None
@@ -90,8 +96,8 @@ def read_like(
     )
 
 
-def read_table(source: Source) -> Table:
-    table = stack(read_tables(source))
+def read_table(source: Source, charset: str | None = None) -> Table:
+    table = stack(read_tables(source, charset))
     check_not_empty(table)
     return table
 

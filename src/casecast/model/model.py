@@ -66,9 +66,11 @@ class Model:
         """For each column of the training log: its role, whether it is used, and why."""
         return describe_columns(self.reading, self.findings)
 
-    def read(self, log: EventLog | Source, *, cases: Source | None = None) -> EventLog:
+    def read(
+        self, log: EventLog | Source, *, cases: Source | None = None, charset: str | None = None
+    ) -> EventLog:
         """Read a log as the training log was read, and check that it has what scoring needs."""
-        log = read_like(log, self.reading, cases=cases)
+        log = read_like(log, self.reading, cases=cases, charset=charset)
         self._scoring.require_inputs(log)
         return log
 
@@ -97,15 +99,17 @@ class Model:
         as_of: str | datetime | None = None,
         every_event: bool = False,
         cases: Source | None = None,
+        charset: str | None = None,
         cluster: Cluster = None,
     ) -> Iterator[pl.DataFrame]:
         """The rows of `predict`, a few cases at a time. The ranked list is one chunk."""
         with connected(cluster) as client:
             if pieces := find_pieces(log):
-                parts = partition(pieces, self.reading, cases, client)
+                parts = partition(pieces, self.reading, cases, client, charset)
                 self._scoring.require_inputs(parts.sample)
             else:
-                parts = in_parts(self.read(log, cases=cases), every_event or client is not None)
+                log = self.read(log, cases=cases, charset=charset)
+                parts = in_parts(log, every_event or client is not None)
             now = time_to_score(parts, as_of)
             if not every_event and (drift := self._drift(parts.sample.until(now))):
                 logger.warning("%s%s", "In a sample: " * parts.is_sampled, drift)

@@ -14,6 +14,7 @@ import polars as pl
 
 from casecast.errors import InputError
 from casecast.log import limits
+from casecast.log.sources.charsets import check_charset
 from casecast.log.sources.delimited import read_delimited
 from casecast.log.sources.folders import files_in
 from casecast.log.sources.frames import read_frame, read_parquet, reading_parquet
@@ -31,8 +32,10 @@ Source = Any
 _HEAD = 4096
 
 
-def read_tables(source: Source) -> list[Table]:
-    """A table for each file."""
+def read_tables(source: Source, charset: str | None = None) -> list[Table]:
+    """A table for each file. `charset` is the encoding of the text files, if it is known."""
+    if charset:
+        check_charset(charset)
     sources = list(source) if isinstance(source, list | tuple) else [source]
     if not sources:
         raise InputError("No log was given. Give at least one file.")
@@ -40,7 +43,7 @@ def read_tables(source: Source) -> list[Table]:
     for one in sources:
         is_path = isinstance(one, str | os.PathLike)
         try:
-            tables += _read_path(Path(one)) if is_path else [read_frame(one)]
+            tables += _read_path(Path(one), charset) if is_path else [read_frame(one)]
         except InputError as error:
             raise InputError(f"Cannot read {one if is_path else 'the table'}. {error}") from None
     return tables
@@ -53,14 +56,14 @@ def _read_folder(folder: Path) -> Iterator[Table]:
             yield read_parquet(file.scan(), file.path.stat().st_size, str(name))
 
 
-def _read_path(path: Path) -> list[Table]:
+def _read_path(path: Path, charset: str | None) -> list[Table]:
     if path.expanduser().is_dir():
         return list(_read_folder(path.expanduser()))
     try:
         with path.expanduser().open("rb") as file:
             # A pipe cannot say how much of it has been read.
             stream: Any = file if file.seekable() else io.BufferedReader(io.BytesIO(file.read()))
-            tables = list(_read_stream(stream, path.name, Unpacking(stream), depth=0))
+            tables = list(_read_stream(stream, path.name, charset, Unpacking(stream), depth=0))
     except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise InputError(
             f"The archive is damaged or cut short ({error}). Download or export it again."
@@ -73,14 +76,14 @@ def _read_path(path: Path) -> list[Table]:
 
 
 def _read_stream(
-    stream: io.BufferedReader, name: str, unpacking: Unpacking, depth: int
+    stream: io.BufferedReader, name: str, charset: str | None, unpacking: Unpacking, depth: int
 ) -> Iterator[Table]:
     head = stream.peek(_HEAD)[:_HEAD]
     if head.startswith((b"\x1f\x8b", b"PK\x03\x04")) and depth >= limits.ARCHIVE_DEPTH:
         raise InputError(f"Its archives are more than {depth} deep, the limit. Unpack it first.")
     if head.startswith(b"\x1f\x8b"):
         unpacked = unpacking.watch(gzip.GzipFile(fileobj=stream))
-        yield from _read_stream(unpacked, name, unpacking, depth + 1)
+        yield from _read_stream(unpacked, name, charset, unpacking, depth + 1)
     elif head.startswith(b"PK\x03\x04"):
         data = stream.read()
         if is_workbook(data):
@@ -91,7 +94,8 @@ def _read_stream(
         notes = [f"Left out {listed(others)} of {name}."] if others else []
         for member in logs:
             unpacked, place = unpacking.watch(archive.open(member)), member.rpartition("/")[2]
-            for table in _read_stream(unpacked, f"{place} in {name}", unpacking, depth + 1):
+            place = f"{place} in {name}"
+            for table in _read_stream(unpacked, place, charset, unpacking, depth + 1):
                 yield table.noting(*notes)
                 notes = []
     elif head.startswith(b"PAR1"):
@@ -102,8 +106,8 @@ def _read_stream(
         # Without its marks and its zeros, the ASCII in any of the encodings is plain to see.
         opening = head.translate(None, b"\0\xef\xbb\xbf\xfe\xff").lstrip()
         if re.match(rb"<[?!A-Za-z]", opening):
-            yield read_xes(stream, name)
+            yield read_xes(stream, name, charset)
         elif re.match(rb'\[?\s*\{\s*["}]|\[\s*[\[\]]', opening):
-            yield read_json(stream.read(), name)
+            yield read_json(stream.read(), name, charset)
         else:
-            yield read_delimited(stream.read(), name)
+            yield read_delimited(stream.read(), name, charset)

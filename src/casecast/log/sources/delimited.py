@@ -7,17 +7,16 @@ from contextlib import suppress
 from itertools import islice
 
 import polars as pl
-from charset_normalizer import from_bytes
 lazy from clevercsv import Sniffer
 
 from casecast.errors import InputError
 from casecast.log import limits
+from casecast.log.sources.charsets import decode
 from casecast.log.sources.damage import check_last_line, check_swallowed
 from casecast.log.sources.header import ROWS_SEARCHED, Header, find_header, no_header, title_notes
 from casecast.log.table import Origin, Table, make_table
 from casecast.log.values.texts import SPACES
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SEPARATORS = ",;\t|"
 _BATCH = 20_000
 _SAMPLE = 8192
@@ -27,22 +26,11 @@ _QUOTING = re.compile(r'"[^"]*"|[^\w\s,;|.:/-]')
 _LONG_CELL = re.compile(f"[^{_SEPARATORS}\n]{{100,}}")  # the sniffer is slow on these
 
 
-def decode(data: bytes) -> tuple[str, str]:
-    """The text, and the name of its encoding."""
-    # Any bytes pass for Windows-1252, and a table is no prose to judge by, so the order decides.
-    fitting = from_bytes(data, cp_isolation=_ENCODINGS, threshold=99, preemptive_behaviour=False)
-    best = min(fitting, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    if best is None:
-        raise InputError("It is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return str(best), best.encoding
-
-
-def read_delimited(data: bytes, name: str) -> Table:
-    text, encoding = decode(data)
+def read_delimited(data: bytes, name: str, charset: str | None) -> Table:
+    text, notes = decode(data, name, charset)
     size = len(data)
-    if "\r" in text or encoding != "utf_8":
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-        data = text.encode()
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    data = text.encode()
     opening = text[: 8 * limits.FIELD_BYTES]
     separator = _separator(opening)
     header, names, lines = _header(opening, separator)
@@ -57,9 +45,7 @@ def read_delimited(data: bytes, name: str) -> Table:
         columns, padded = _split_irregular("".join(body), separator, len(names), lines.stop), True
     if len(columns[0]) < line_ends - lines.stop + (not data.endswith(b"\n")):
         check_swallowed(columns, separator, header.position + 2)
-    notes = title_notes(header, name)
-    if encoding == "cp1252":
-        notes.append(f"Read {name} as Windows-1252.")
+    notes += title_notes(header, name)
     origin = Origin(name, decimal_points="unknown" if separator == ";" else "usually")
     return make_table(
         origin, names, columns, first_number=header.position + 2, notes=notes, padded=padded

@@ -7,7 +7,7 @@ from typing import Any
 
 from casecast.errors import InputError
 from casecast.log import limits
-from casecast.log.sources.delimited import decode
+from casecast.log.sources.charsets import decode
 from casecast.log.sources.refusals import object_centric
 from casecast.log.sources.sparse import SparseRows
 from casecast.log.table import Origin, Table, make_table
@@ -18,10 +18,11 @@ _BETWEEN = re.compile(r"[\s,]*")
 _DECODER = json.JSONDecoder(parse_int=str)
 
 
-def read_json(data: bytes, name: str) -> Table:
+def read_json(data: bytes, name: str, charset: str | None) -> Table:
+    text, notes = decode(data, name, charset)
     rows, lists = SparseRows(len(data)), 0
     try:
-        for event in _events(decode(data)[0].strip()):
+        for event in _events(text.strip()):
             if not isinstance(event, dict):
                 raise InputError(
                     f"Item {len(rows) + 1} is no JSON object. Give one for each event."
@@ -41,7 +42,7 @@ def read_json(data: bytes, name: str) -> Table:
         raise limits.too_deep(f"in event {len(rows) + 1}") from None
     except UnicodeEncodeError:
         raise InputError("It holds half of a Unicode character. Export it again.") from None
-    notes = [f"Left out {counted(lists, 'list')} in the events of {name}."] if lists else []
+    notes += [f"Left out {counted(lists, 'list')} in the events of {name}."] if lists else []
     origin = Origin(name, "event", has_header=False)
     return make_table(origin, list(columns), list(columns.values()), notes=notes)
 

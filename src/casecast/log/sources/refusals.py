@@ -12,7 +12,6 @@ _FOREIGN = {
     rb"(?is)(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?<(!doctype html|html|head|body|table)\b": (
         "It is a web page, not a log. Download the file that the page links to."
     ),
-    rb"([^<\0]\0){4}|(\0[^<\0]){4}": "It is UTF-16 without a byte order mark. Save it as UTF-8.",
     rb"%PDF-": "It is a PDF. Export the events as CSV.",
     rb"\xd0\xcf\x11\xe0": "It is an old or encrypted Office file. Save it as plain xlsx.",
     _OTHER_PACKING: "It is packed with neither gzip nor zip. Unpack it first.",

@@ -23,9 +23,9 @@ _OTHER, _EVENT, _TRACE = range(3)
 _OBJECT_CENTRIC = ["object-types", "event-types", "objects", "events"]
 
 
-def read_xes(stream: io.BufferedReader, name: str) -> Table:
+def read_xes(stream: io.BufferedReader, name: str, charset: str | None) -> Table:
     reader = _Reader()
-    for tags in read_tags(stream):
+    for tags in read_tags(stream, charset):
         reader.read(tags)
     return reader.table(name)
 

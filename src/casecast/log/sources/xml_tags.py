@@ -42,7 +42,7 @@ class Tags(NamedTuple):
     size: int  # of the text so far
 
 
-def read_tags(stream: io.BufferedReader) -> Iterator[Tags]:
+def read_tags(stream: io.BufferedReader, charset: str | None) -> Iterator[Tags]:
     parser = expat.ParserCreate()
 
     def refuse_declarations(name: str, system: str | None, public: str | None, subset: int) -> None:
@@ -55,7 +55,7 @@ def read_tags(stream: io.BufferedReader) -> Iterator[Tags]:
     parser.StartDoctypeDeclHandler = refuse_declarations
     size, rest = 0, ""
     try:
-        for text in _texts(stream):
+        for text in _texts(stream, charset):
             parser.Parse(text, not text)
             size += len(text)
             whole, rest = _cut(rest + text) if text else (_cut(rest + "<")[0], "")
@@ -70,11 +70,11 @@ def read_tags(stream: io.BufferedReader) -> Iterator[Tags]:
         ) from None
 
 
-def _texts(stream: io.BufferedReader) -> Iterator[str]:
-    """The text in the encoding that XML's rules give it, and then an empty one."""
+def _texts(stream: io.BufferedReader, charset: str | None) -> Iterator[str]:
+    """The text, in the charset or else as XML's rules say, and then an empty one."""
     head = stream.peek(200)[:200]
     declared = _DECLARED.match(head)
-    encoding = declared[1].decode() if declared else json.detect_encoding(head)
+    encoding = charset or (declared[1].decode() if declared else json.detect_encoding(head))
     try:
         "".encode(encoding)  # refuses the codecs that are not for text
         decoder = codecs.getincrementaldecoder(encoding)()
@@ -87,7 +87,7 @@ def _texts(stream: io.BufferedReader) -> Iterator[str]:
     except LookupError, UnicodeError:
         raise InputError(
             f"It is not in the encoding {encoding.removesuffix('-sig')}, or that is unknown. "
-            "Save it as UTF-8."
+            "Name its encoding with --charset."
         ) from None
     yield ""
 
