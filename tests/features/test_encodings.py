@@ -12,6 +12,8 @@ import casecast
 from casecast.cohort.audit import audit
 from casecast.features.encodings import ENCODINGS, make_encoder
 from casecast.features.fields import fit_fields
+from casecast.features.prefixes import prefix_table
+from tests.logs import log_of
 
 USE = ["who", "amount", "kind", "sent"]
 ZONE = timezone(timedelta(hours=5, minutes=30))
@@ -29,7 +31,7 @@ def random_cases(seed, count):
                     "case": f"c{number}",
                     "activity": random.choice(list("abcd"), p=[0.5, 0.3, 0.19, 0.01]).item(),
                     "time": time,
-                    "who": random.choice([None, "x", "y", "z"]),
+                    "who": random.choice([None, "x", "y", f"rare {number} a", f"rare {number} b"]),
                     "amount": random.choice([None, -2.5, 10.0, 1234.5]),
                     "sent": random.choice([None, time - timedelta(days=3)]),
                     "kind": str(kind),
@@ -83,7 +85,8 @@ def naive(column, prefix):
         case "event":
             return values[int(column.detail) - 1] if int(column.detail) <= len(values) else None
         case "changes":
-            return sum(a != b for a, b in pairwise(known))
+            raw = filter(None, (event[column.field.source] for event in prefix))
+            return sum(a != b for a, b in pairwise(raw))
         case "count" | "since":
             code = 0 if column.detail == "(other)" else column.field.levels.index(column.detail) + 1
             at = [event["time"] for event, it in zip(prefix, values, strict=True) if it == code]
@@ -116,6 +119,22 @@ def test_features_equal_a_loop_over_prefixes(encoding):
     assert {column.field.source for column in columns} >= {"activity", *USE}
     assert table["case"].to_list() == [prefix[0]["case"] for prefix in prefixes]
     np.testing.assert_allclose(table.drop("case").to_numpy(), expected, rtol=1e-4, atol=1e-4)
+
+
+def test_handovers_between_rare_resources_count():
+    training = log_of(*["ab"] * 5, who=["x", "y"] * 5)
+    case = log_of("aaaaaaa", who=["x", "p", "q", None, "q", "p", "x"])
+    encoder = make_encoder(
+        fit_fields(training, audit(training, use=["who"])), "history", with_clock=False
+    )
+    at = [column.name for column in encoder.columns].index("who: changes")
+    assert prefix_table(encoder, case)[:, at].tolist() == [0, 1, 2, 2, 2, 3, 4]
+
+    state, live = encoder.start(1), []
+    for row in range(len(case)):
+        encoder.advance(state, encoder.encode(case.filter(np.arange(len(case)) == row)))
+        live.append(encoder.read(state, np.zeros((1, 4)))[0, at])
+    assert live == [0, 1, 2, 2, 2, 3, 4]
 
 
 def test_a_misspelt_encoding_gets_near_matches(claims):

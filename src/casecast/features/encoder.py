@@ -19,7 +19,7 @@ ACTIVITY_FIELD = len(timing.FIELDS)
 @stored("encoder", "fields features with_clock")
 @dataclass(frozen=True)
 class Encoder:
-    """Features over an event's values, which are its timing and then its own fields."""
+    """Features over an event's values: its timing, its own fields, and their fingerprints."""
 
     fields: Fields
     features: tuple[Feature, ...]
@@ -32,7 +32,8 @@ class Encoder:
     @cached_property
     def columns(self) -> tuple[FeatureColumn, ...]:
         clock = [FeatureColumn(field, "now") for field in timing.CLOCK if self.with_clock]
-        rest = [column for feature in self.features for column in feature.columns(self.all_fields)]
+        fields = (*self.all_fields, *self.fields.categories)
+        rest = [column for feature in self.features for column in feature.columns(fields)]
         return (*clock, *rest)
 
     def encode(self, log: EventLog) -> Arrays:
@@ -44,8 +45,9 @@ class Encoder:
         }
 
     def start(self, cases: int) -> Arrays:
+        width = len(self.all_fields) + len(self.fields.categories)
         return timing.start(cases) | {
-            "values": np.zeros((cases, len(self.all_fields)), np.float32),
+            "values": np.zeros((cases, width), np.float32),
             "memory": np.full((cases, self._cells[-1].stop), np.nan, np.float32),
         }
 

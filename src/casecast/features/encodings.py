@@ -41,6 +41,12 @@ class _Layout:
     def of_the_case(self) -> tuple[int, ...]:
         return (*self.places("category", "number", "time", per_case=True), *self.places("words"))
 
+    @property
+    def fingerprints(self) -> tuple[int, ...]:
+        """Of the events' categories."""
+        places = enumerate(self.fields.categories, ACTIVITY_FIELD + len(self.fields.all))
+        return tuple(place for place, field in places if not field.per_case)
+
     def levels(self, place: int, most: int | None = None) -> int:
         return len(self.fields.all[place - ACTIVITY_FIELD].levels[:most])
 
@@ -57,7 +63,7 @@ def _history(layout: _Layout, size: int) -> list[Feature]:
         PerLevel(ACTIVITY_FIELD, layout.levels(ACTIVITY_FIELD, 150), "count"),
         PerLevel(ACTIVITY_FIELD, layout.levels(ACTIVITY_FIELD, 40), "since"),
         *(PerLevel(place, layout.levels(place, counted), "count") for place in categories),
-        Changes(categories),
+        Changes(layout.fingerprints),
         Summary((GAP, WORK, *layout.places("number")), ("sum", "max", "mean")),
     ]
 

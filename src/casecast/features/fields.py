@@ -40,8 +40,9 @@ class Field:
         return self.kind in ("activity", "category")
 
     def encode(self, texts: list[str | None]) -> np.ndarray:
-        """The code of each of a category's values."""
-        return np.array([self._codes.get(text, OTHER) for text in texts], np.float32)
+        """The code and the fingerprint of each of a category's values: shape (texts, 2)."""
+        pairs = [(self._codes.get(text, OTHER), _fingerprint(text)) for text in texts]
+        return np.array(pairs, np.float32).reshape(-1, 2)
 
     @cached_property
     def _codes(self) -> dict[str | None, float]:
@@ -62,6 +63,10 @@ class Fields:
         buckets = (Field(text, "words") for text in self.texts for _ in range(WORD_BUCKETS))
         return (*self.plain, *buckets)
 
+    @cached_property
+    def categories(self) -> tuple[Field, ...]:
+        return tuple(field for field in self.plain if field.kind == "category")
+
     @property
     def activity_codes(self) -> int:
         return len(self.plain[0].levels) + 1
@@ -73,16 +78,21 @@ class Fields:
         return tuple(dict.fromkeys(name for name in named if name is not None))
 
     def encode(self, log: EventLog) -> np.ndarray:
-        """A row for each event, with a value for each of `all`."""
-        plain = np.array([self._as_number(field, log) for field in self.plain], np.float32).T
+        """A row for each event: a value for each of `all`, then each category's fingerprint.
+
+        Rare values share the code `OTHER`, so only their fingerprints tell them apart.
+        """
+        plain = [self._as_numbers(field, log) for field in self.plain]
         words = (_by_text(log.events.get_column(text), _hash_words) for text in self.texts)
-        return np.ascontiguousarray(np.concatenate([plain, *words], axis=1))
+        prints = (it[:, 1:] for it in plain[1:])
+        blocks = [*(it[:, :1] for it in plain), *words, *prints]
+        return np.concatenate(blocks, axis=1, dtype=np.float32)
 
     def activities(self, log: EventLog) -> np.ndarray:
         """Each event's activity code alone."""
-        return self._as_number(self.plain[0], log).astype(np.intp)
+        return self._as_numbers(self.plain[0], log)[:, 0].astype(np.intp)
 
-    def _as_number(self, field: Field, log: EventLog) -> np.ndarray:
+    def _as_numbers(self, field: Field, log: EventLog) -> np.ndarray:
         # By columns and not by a query, whose planning would outweigh a live event's scoring.
         if field.kind != "activity":
             column = log.events.get_column(field.source)
@@ -96,8 +106,9 @@ class Fields:
             return _by_text(column.cast(pl.String), field.encode)
         if field.kind == "time":
             # A date counts in days from its event: the date itself would only tell the era.
-            return (column.to_numpy() - log.times.astype("datetime64[us]")) / np.timedelta64(1, "D")
-        return np.minimum(np.maximum(column.to_numpy(), -LARGEST_NUMBER), LARGEST_NUMBER)
+            ahead = column.to_numpy() - log.times.astype("datetime64[us]")
+            return ahead[:, None] / np.timedelta64(1, "D")
+        return np.minimum(np.maximum(column.to_numpy(), -LARGEST_NUMBER), LARGEST_NUMBER)[:, None]
 
 
 def fit_fields(log: EventLog, findings: Mapping[str, Finding]) -> Fields:
@@ -155,6 +166,14 @@ def _by_text(texts: pl.Series, convert: Callable[[list[str | None]], np.ndarray]
     distinct = texts.drop_nulls().unique()
     rows = texts.cast(pl.Enum(distinct)).to_physical().cast(pl.Int64).fill_null(-1)
     return convert([*distinct, None])[rows.to_numpy()]
+
+
+def _fingerprint(text: str | None) -> float:
+    """One of 1.7 billion numbers that 32 bits hold exactly, by the text's CRC-32."""
+    if text is None:
+        return np.nan
+    exponent, fraction = divmod(zlib.crc32(text.encode()), 2**23)
+    return (2**23 + fraction) * 2.0 ** (exponent % 200 - 100)
 
 
 def _hash_words(texts: list[str | None]) -> np.ndarray:
