@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import json
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -16,21 +17,37 @@ def log_with(events):
     return "\n".join(["case,activity,time", *rows]).encode()
 
 
-FILES = {"/a/four": log_with(4), "/a/six": gzip.compress(log_with(6)), "/a/page": b"<html></html>"}
+def md5(content):
+    return hashlib.md5(content).hexdigest()
+
+
+FILES = dict.fromkeys(("four", "cut", "changed", "unlisted", "flaky"), log_with(4))
+FILES |= dict.fromkeys(("six", "moved"), gzip.compress(log_with(6))) | {"page": b"<html></html>"}
+LISTED = [
+    {"uuid": name, "computed_md5": md5(it)} for name, it in FILES.items() if name != "unlisted"
+]
 
 
 @pytest.fixture
 def fetch(tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr("casecast.study.downloads.PAUSES", (0, 0))
     asked = []
 
     class Publisher(BaseHTTPRequestHandler):
         def do_GET(self):
-            asked.append(self.path)
-            body = FILES.get(self.path, log_with(2))
-            self.send_response({"/a/moved": 302, "/a/gone": 404}.get(self.path, 200))
-            self.send_header("Location", "/a/six")
-            self.send_header("Content-Length", len(body) + (self.path == "/a/cut"))
+            name, status, lacking = self.path.rpartition("/")[2], 200, 0
+            if name == "files":
+                body = json.dumps(LISTED).encode() if "/a/" in self.path else b"<p>Down</p>"
+            else:
+                asked.append(name)
+                body, flaky = FILES.get(name, b""), asked.count("flaky")
+                status = {"moved": 302, "gone": 404}.get(name, 503 if flaky == 1 else 200)
+                body = body.replace(b"step", b"stop") if name == "changed" or flaky == 2 else body
+                lacking = name == "cut"
+            self.send_response(status)
+            self.send_header("Location", "/file/a/six")
+            self.send_header("Content-Length", len(body) + lacking)
             self.end_headers()
             self.wfile.write(body)
 
@@ -52,12 +69,18 @@ def test_the_right_one_of_several_is_fetched_once(fetch):
     download = Download(("a/four", "a/moved"), events=6)
     assert len(read_log(fetch(download))) == 6
     assert fetch(download) == fetch(download, online=False)
-    assert fetch.asked == ["/a/four", "/a/moved", "/a/six"]
+    assert fetch.asked == ["four", "moved", "six"]
 
 
 def test_a_checksum_that_fits_is_accepted(fetch):
-    download = Download(("a/four",), 4, hashlib.md5(FILES["/a/four"]).hexdigest())
-    assert fetch(download).read_bytes() == FILES["/a/four"]
+    assert fetch(Download(("a/unlisted",), 4, md5(log_with(4)))).read_bytes() == log_with(4)
+
+
+def test_a_refused_or_garbled_download_is_tried_again(fetch, tmp_path):
+    path = fetch(Download(("a/flaky",), 4))
+    assert path.read_bytes() == log_with(4)
+    assert fetch.asked == ["flaky"] * 3
+    assert list((tmp_path / "fetched").iterdir()) == [path]
 
 
 def test_nothing_is_fetched_offline_or_for_a_log_that_is_there(fetch, tmp_path):
@@ -72,9 +95,12 @@ def test_nothing_is_fetched_offline_or_for_a_log_that_is_there(fetch, tmp_path):
 @pytest.mark.parametrize(
     ("download", "cause"),
     [
-        (Download(("a/gone",), 2), "404"),
+        (Download(("a/gone",), 2, md5(b"")), "404"),
         (Download(("a/cut",), 2), "fetching it failed"),
-        (Download(("a/four",), 4, "0" * 32), "checksum"),
+        (Download(("a/four",), 4, "0" * 32), "fails its checksum"),
+        (Download(("a/changed",), 4), "fails its checksum"),
+        (Download(("a/unlisted",), 4), "lists no checksum"),
+        (Download(("down/four",), 4), "list of files is garbled"),
         (Download(("a/page",), 4), "Cannot read"),
     ],
 )

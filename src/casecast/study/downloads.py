@@ -2,17 +2,20 @@
 
 import hashlib
 import logging
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from casecast.errors import InputError
 from casecast.files import replacing
 from casecast.log.read import read_log
 
-PUBLISHER = "https://data.4tu.nl/file/"
+PUBLISHER = "https://data.4tu.nl"
+PAUSES = (1, 5)  # seconds before each further try
 LARGEST_DOWNLOAD = 2**30
 
 logger = logging.getLogger(__name__)
@@ -20,9 +23,15 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Download:
-    addresses: tuple[str, ...]  # of several, the right one is told by its events
+    addresses: tuple[str, ...]  # "data set/file". Of several, the events tell the right one.
     events: int
-    md5: str | None = None
+    md5: str | None = None  # else the one that the publisher lists
+
+
+class _ListedFile(BaseModel):
+    uuid: str
+    computed_md5: str | None = None
+    supplied_md5: str | None = None
 
 
 _MUNICIPALITIES = (
@@ -75,13 +84,7 @@ def find_log(
             if publisher is None:
                 continue
             fetched.mkdir(parents=True, exist_ok=True)
-            try:
-                _fetch(f"{publisher.rstrip('/')}/{address}", path, download.md5)
-            except (httpx.HTTPError, httpx.InvalidURL) as error:
-                why = str(error).partition("\n")[0].rstrip(".")
-                raise InputError(
-                    f"The data folder lacks the log, and fetching it failed: {why}. {remedy}"
-                ) from error
+            _fetch_with_retries(publisher.rstrip("/"), address, path, download.md5, remedy)
         try:
             events = len(read_log(path))
         except InputError:
@@ -94,19 +97,40 @@ def find_log(
     raise InputError(f"The data folder lacks the log. {remedy}")
 
 
-def _fetch(url: str, path: Path, md5: str | None) -> None:
+def _fetch_with_retries(site: str, address: str, path: Path, md5: str | None, remedy: str) -> None:
+    for pause in (0, *PAUSES):
+        time.sleep(pause)
+        try:
+            return _fetch(f"{site}/file/{address}", path, md5 or _listed_md5(site, address))
+        except ValidationError:
+            why = "the publisher's list of files is garbled"
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            why = str(error).partition("\n")[0].rstrip(".")
+    raise InputError(f"The data folder lacks the log, and fetching it failed: {why}. {remedy}")
+
+
+def _listed_md5(site: str, address: str) -> str:
+    data_set, _, file = address.partition("/")
+    listing = httpx.get(f"{site}/v2/articles/{data_set}/files", follow_redirects=True, timeout=60)
+    for it in TypeAdapter(list[_ListedFile]).validate_json(listing.raise_for_status().content):
+        if it.uuid == file and (md5 := it.computed_md5 or it.supplied_md5):
+            return md5
+    raise httpx.HTTPError("the publisher lists no checksum for it")
+
+
+def _fetch(url: str, path: Path, md5: str) -> None:
+    """Write the file at `path` if it arrives whole, and else nothing."""
     logger.info("Fetching %s", url)
     with (
         httpx.stream("GET", url, follow_redirects=True, timeout=60) as response,
         replacing(path) as draft,
         draft.open("wb") as file,
     ):
-        response.raise_for_status()
         digest = hashlib.md5(usedforsecurity=False)
-        for chunk in response.iter_bytes():
+        for chunk in response.raise_for_status().iter_bytes():
             file.write(chunk)
             digest.update(chunk)
             if file.tell() > LARGEST_DOWNLOAD:
                 raise InputError(f"{url} is over 1 GiB, more than any of these logs.")
-        if md5 and digest.hexdigest() != md5:
-            raise InputError(f"{url} fails its checksum. Try again, or fetch the log by hand.")
+        if digest.hexdigest() != md5:
+            raise httpx.HTTPError(f"{url} fails its checksum")
