@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 # The peers hold some libraries back, so they get an environment of their own.
 PEERS ?= .benchmarks/venv
+# AutoGluon and PM4Py's lxml have no build for Python 3.15.
+OLDER_PYTHON ?= python3.13
+OLDER := .benchmarks/older
 
 .PHONY: bench demo test
 
@@ -15,12 +18,17 @@ test: .venv/installed-dev
 	$(BIN)/lint-imports
 	$(BIN)/pytest -n 2
 
-bench: $(PEERS)/installed
+bench: $(PEERS)/installed $(if $(filter autogluon reading,$(or $(ONLY),reading)),$(OLDER)/installed)
 	$(PEERS)/bin/python -m benchmarks.speed $(ONLY)
 
 $(PEERS)/installed: pyproject.toml
 	$(PYTHON) -m venv $(PEERS)
 	$(PEERS)/bin/python -m pip install --quiet --editable '.[dev,peers]'
+	touch $@
+
+$(OLDER)/installed: pyproject.toml
+	$(OLDER_PYTHON) -m venv --upgrade-deps $(OLDER)
+	$(OLDER)/bin/python -m pip install --quiet --group older-peers
 	touch $@
 
 $(BIN)/python:

@@ -15,6 +15,7 @@ from casecast.model.fit import Plan
 from casecast.model.presets import PRESETS
 
 RESULTS = Path(".benchmarks")
+OLDER_PYTHON = RESULTS / "older" / "bin" / "python"  # with the peers that need it
 PERMIT = 'G("01_HOOFD_020" -> F("08_AWB45_020_1"))'
 
 

@@ -1,44 +1,57 @@
 """From the log's file to a model of the outcome, beside AutoGluon, under `published`."""
 
+import subprocess
 import tempfile
 import time
+from pathlib import Path
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
 from benchmarks.speed.process import call, verb
 from benchmarks.speed.trials import auc_of, trial_of
-from benchmarks.tasks import path_of, print_table
+from benchmarks.tasks import OLDER_PYTHON, path_of, print_table
 from casecast.benchmark import Casecast, Classifier
 from casecast.study.catalogue import TASKS
 
 LOANS = ("bpic2012_accepted", "bpic2012_declined", "bpic2012_cancelled")
 OTHERS = ("production", "sepsis_2", "bpic2011_1", "bpic2015_2", "hospital_2")
 PEER = "AutoGluon"
+START = """
+import numpy as np, pandas as pd
+from autogluon.tabular import TabularPredictor
+given = np.load("given.npz")
+table = pd.DataFrame(given["X"]).add_prefix("x")
+"""
+FIT = """
+table, validates = table.assign(y=given["y"]), given["validates"]
+predictor = TabularPredictor("y", eval_metric="roc_auc", path="model", verbosity=0)
+predictor.fit(table[~validates], table[validates], time_limit=120)
+"""
+PREDICT = """
+np.save("chances.npy", TabularPredictor.load("model").predict_proba(table).to_numpy())
+"""
 
 
 class AutoGluon(BaseEstimator):
-    """Its default preset, validated on a random fifth of the cases."""
+    """Its default preset, validated on a random fifth of the cases. It runs in its own Python."""
 
     def __init__(self, folder):
         self.folder = folder
 
     def fit(self, X, y, groups):
-        import pandas as pd
-        from autogluon.tabular import TabularPredictor
-
-        table = pd.DataFrame(X).add_prefix("x").assign(y=y)
         validates = (np.random.default_rng(0).random(groups.max() + 1) < 0.2)[groups]
-        self.predictor_ = TabularPredictor(
-            "y", eval_metric="roc_auc", path=self.folder, verbosity=0
-        )
-        self.predictor_.fit(table[~validates], table[validates], time_limit=120)
+        self._run(FIT, X=X, y=y, validates=validates)
         return self
 
     def predict_proba(self, X):
-        import pandas as pd
+        self._run(PREDICT, X=X)
+        return np.load(Path(self.folder) / "chances.npy")
 
-        return self.predictor_.predict_proba(pd.DataFrame(X).add_prefix("x")).to_numpy()
+    def _run(self, program, **arrays):
+        np.savez(Path(self.folder) / "given.npz", **arrays)
+        command = [OLDER_PYTHON.absolute(), "-c", START + program]
+        subprocess.run(command, cwd=self.folder, check=True)
 
 
 def fit_and_test(name, method):

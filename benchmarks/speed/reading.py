@@ -1,11 +1,10 @@
-"""Reading speed and peak memory, beside the peers: `python -m benchmarks.speed.reading [XES...]`.
+"""Reading speed and peak memory, beside the peers: `make bench ONLY=reading`.
 
-The peers are in the `peers` extra. Each reading has a process of its own, so that the peak is its
+`make bench` installs the peers. Each reading has a process of its own, so that the peak is its
 own; the time leaves out the imports, and is the best of three for all but PM4Py.
 """
 
 import gzip
-import importlib.util
 import json
 import subprocess
 import sys
@@ -13,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 import casecast
-from benchmarks.tasks import path_of, print_table
+from benchmarks.tasks import OLDER_PYTHON, path_of, print_table
 
 LOGS = ["sepsis.xes.gz", "bpic2012.xes.gz", "bpic2011.xes.gz", "road_traffic_fines.xes.gz"]
 READERS = {
@@ -45,8 +44,9 @@ HEADER = ["File", "MB", "Reader", "Events", "s", "CPU s", "Events/s", "Time / ou
 def measure(reader, path):
     imports, call, runs = READERS[reader]
     program = MEASURE.format(imports=imports, call=call, runs=runs)
+    python = OLDER_PYTHON if reader == "pm4py" else sys.executable
     result = subprocess.run(
-        [sys.executable, "-c", program, path], capture_output=True, text=True, check=True
+        [python, "-c", program, path], capture_output=True, text=True, check=True
     )
     return json.loads(result.stdout.splitlines()[-1])
 
@@ -60,7 +60,7 @@ def unpacked_size(path):
 
 def compare(path, peers):
     ours = None
-    for reader in "casecast", *filter(importlib.util.find_spec, peers):
+    for reader in "casecast", *peers:
         events, wall, cpu, memory = measure(reader, path)
         ours = ours or wall
         size, rate = f"{unpacked_size(path) / 2**20:.1f}", f"{events / wall:,.0f}"
