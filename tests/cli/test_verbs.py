@@ -55,6 +55,13 @@ def run(tmp_path, monkeypatch, capsys, claims, fast_model):
     return run
 
 
+def test_a_charset_reaches_the_readers(run, tmp_path, claims):
+    (tmp_path / "mainframe.csv").write_bytes(claims.write_csv().encode("cp500"))
+    for verb in ["inspect"], ["predict", "claims.casecast"], ["evaluate", "claims.casecast"]:
+        assert run(*verb, "mainframe.csv").code != 0
+        assert run(*verb, "mainframe.csv", "--charset", "cp500").code == 0
+
+
 def report(path):
     return " ".join(path.read_text("utf-8").split())
 

@@ -36,6 +36,7 @@ def export(header, row):
         ("EBELN,LIFNR,TCODE,CPUDT,CPUTM", "45{c},{product},{a},{t:%Y%m%d},{t:%H%M%S}"),
         ("Auftrag;Vorgang;Datum;Uhrzeit", "{c};{a};{t:%d.%m.%Y};{t:%R} Uhr"),
         ("Fall;Aktivität;Datum;Von;Bis", "{c};{a};{t:%d.%m.%Y};0:00;{t:%R}"),
+        ("Case,Activity,Date,In,Out", "{c},{a},{t:%F},0:00,{t:%R}"),
         ("Fall;Aktivität;Datum;Startzeit;Endzeit", "{c};{a};{t:%d.%m.%Y};0:00;{t:%R}"),
         ("Dossier;Étape;Date;Heure", "{c};{a};{t:%d/%m/%Y};{t:%Hh%M}"),
         ("Dossier;Statut;Date de début;Date de fin", "{c};{a};{t:%d/%m/%Y};{t:%d/%m/%Y à %R}"),
@@ -70,7 +71,7 @@ def test_the_same_events(header, row, read, save):
     [
         ("Order,Product ID,Activity,Time", "{c},{product},{a},{t}", '"Product ID" or "Order"'),
         ("Case,Step,Name,Time", "{c},{k},{a},{t}", '"Step" or "Name"'),
-        ("Case,Activity,Date,In,Out", "{c},{a},{t:%F},0:00,{t:%R}", '"In" or "Out"'),
+        ("Case,Activity,Date,A,B", "{c},{a},{t:%F},0:00,{t:%R}", '"A" or "B"'),
         ("Case,Activity,Date,Time", "{c},{a},{t:%F},0.3{n}", "Cannot read"),
     ],
 )

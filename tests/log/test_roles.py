@@ -1,8 +1,11 @@
+import random
+
 import polars as pl
 import pytest
 
 import casecast
 from casecast.log.event_log import ACTIVITY, CASE, HOUR, START, TIME
+from casecast.log.records import read_records
 from tests.log.samples import CLEAN, csv_text, noted
 
 FOUR = CLEAN.select("case", "activity", "time", "resource")
@@ -155,3 +158,98 @@ def test_odd_column_names(read):
         "case,activity,time,@time,x,x,*,\n1,a,2024-01-01,1,2,3,4,p\n1,b,2024-01-02,1,2,3,4,q"
     )
     assert list(log.reading.attributes) == ["@time (4)", "x", "x (6)", "*", "column 8"]
+
+
+def claims_with(**columns):
+    """The clean log's case, activity and time under other names, among further columns."""
+    return csv_text(CLEAN.select(**columns))
+
+
+CLERK = (pl.int_range(pl.len()) * 3 % 7).cast(pl.String)
+EARLIER = pl.col("activity").shift().over("case")
+
+
+def test_an_id_that_pandas_wrote_as_a_float(save):
+    ids = pl.col("case").rank("dense")
+    floats = claims_with(id=ids.cast(float), stages="activity", dt="time")
+    log = casecast.read_log([save(floats), save(claims_with(id=ids, stages="activity", dt="time"))])
+    assert (log.case_count, len(log)) == (CLEAN["case"].n_unique(), len(CLEAN))
+    assert casecast.read_log(save(floats)).case_ids.equals(log.case_ids)
+
+
+def test_which_ids_are_one_case(read, refused):
+    ids = ["1001", "1001.0", "1001.0000", "007", "7", "7.0", "1.000", "1", "1.10", "1.1", "NA"]
+    text = "case,activity,time\n" + "".join(
+        f"{it},{step},2024-01-13\n" for step in ("2.0", "010") for it in ids
+    )
+    log = read(text)
+    assert log.case_ids.to_list() == ["1001", "007", "7", "1.000", "1", "1.10", "1.1", "NA"]
+    assert set(log.events[ACTIVITY]) == {"2.0", "010"}
+    record = {"case": "1001.0", "activity": "a", "time": "2024-01-13"}
+    assert read_records([record], log.reading)[0].case_ids.to_list() == ["1001"]
+    refused(text + "nan,a,2024-01-13\n", "case id", "null", "row 24")
+
+
+def test_a_history_with_several_ids_and_times(read):
+    text = claims_with(
+        Id=pl.int_range(pl.len()),
+        LeadId="case",
+        HandlerId=CLERK,
+        Phase_Status="activity",
+        Recorded="time",
+        Renewal=pl.col("time").dt.offset_by("20d").dt.date(),
+        LastModifiedDate=pl.col("time").dt.offset_by("7m"),
+    )
+    assert read(text).reading.roles() == {
+        "LeadId": "case",
+        "Phase_Status": "activity",
+        "Recorded": "time",
+    }
+
+
+@pytest.mark.parametrize("newest_first", [False, True])
+@pytest.mark.parametrize("first", ["Created", None])
+@pytest.mark.parametrize("names", [("From", "To"), ("status_old", "status_new"), ("z", "na")])
+def test_a_change_of_status_is_named_by_the_new_status(names, first, newest_first, read):
+    old = EARLIER.fill_null(pl.lit(first, pl.String))
+    table = CLEAN.select("case", "time", old.alias(names[0]), pl.col("activity").alias(names[1]))
+    table = table.with_columns(desk="Desk " + CLERK).sort("time", descending=newest_first)
+    assert read(csv_text(table)).reading.activity == names[1:]
+
+
+def test_a_handover_is_no_activity(refused):
+    giver = ("Desk " + CLERK).shift(fill_value="Desk 0")
+    text = claims_with(case="case", time="time", what="activity", a=giver, b="Desk " + CLERK)
+    refused(text, '"what" or', "--activity")
+
+
+@pytest.mark.parametrize("names", [("intime", "outtime"), ("Login", "Logout"), ("t1", "t2")])
+def test_a_start_and_an_end_under_other_names(names, read):
+    end = pl.col("time").dt.offset_by("1s")
+    text = claims_with(case="case", activity="activity", **{names[1]: end, names[0]: "time"})
+    reading = read(text).reading
+    assert reading.start_time + reading.time == names
+
+
+def test_times_that_overlap_the_next_event_are_no_start_and_end(refused):
+    later = pl.col("time").dt.offset_by("30d7m")
+    refused(claims_with(case="case", activity="activity", t1="time", t2=later), '"t1" or "t2"')
+
+
+def test_activities_without_a_name_are_known_by_their_code(read, refused):
+    is_named = pl.col("activity") != CLEAN["activity"][0]
+    columns = {"case": "case", "time": "time", "Activity": pl.when(is_named).then("activity")}
+    columns["kind"] = pl.when(is_named).then(pl.lit("task")).otherwise(pl.lit("start"))
+    refused(claims_with(**columns), '"Activity" is blank')
+    log = read(claims_with(**columns, node=pl.col("activity").str.to_lowercase()))
+    assert log.reading.activity == ("node",)
+
+
+@pytest.mark.parametrize("sections", [4, 50])
+def test_a_category_is_no_case_where_people_could_be(sections, refused):
+    draw = random.Random(0).randrange
+    rows = (
+        f"2024-01-13 {it // 60}:{it % 60:02},Learner {draw(30)},Part {draw(sections)},e{draw(6)}\n"
+        for it in range(400)
+    )
+    refused("Time,User name,Section,Event name\n" + "".join(rows), '"User name"', "--case")

@@ -20,14 +20,6 @@ def column(read):
     return column
 
 
-def test_ids_and_activities_are_text(read):
-    ids = ["007", "7", "7.0", "NA", "null", "7"]
-    log = read("case,activity,time\n" + "".join(f"{it},010,2024-01-01\n" for it in ids))
-    assert log.case_ids.to_list() == ids[:-1]
-    assert set(log.events[ACTIVITY]) == {"010"}
-    noted(log, '"null"', "1 event")
-
-
 def test_whole_floats_are_whole_ids():
     table = pl.DataFrame({"case": [7.0, 7.0], "activity": [1, 2], "time": ["2024-01-01"] * 2})
     assert casecast.read_log(table).case_ids.to_list() == ["7"]

@@ -24,7 +24,7 @@ from casecast.live.watchlist import Watchlist, alarms_in
 from casecast.log.event_log import EventLog
 from casecast.log.read import Source
 from casecast.log.records import Record
-from casecast.log.values.texts import as_text, join_names
+from casecast.log.values.texts import as_text, case_id_of, join_names
 from casecast.log.walk import take
 from casecast.model.model import Model
 
@@ -186,7 +186,7 @@ class Monitor:
 
     def _look_up(self, given: object) -> tuple[str, EventLog]:
         """A case's id, read as in an event, and its events."""
-        case = join_names([as_text(given)]) or ""
+        case = join_names([as_text(given)], case_id_of) or ""
         if not self._store.has_case(case):
             raise UnknownCase(f'No event of the case "{case}" has come.')
         return case, next(history_of([case], self._store, self.model.reading))

@@ -54,7 +54,7 @@ def assemble(
         )
         ids = names_in(table, reading.case, "case id")
         activities = names_in(table, reading.activity, "activity")
-        cases = number_cases(table, ids, notes)
+        cases = number_cases(table, ids)
         moments = {
             columns: event_times.fit_event_times(table, columns, reading, time_format, notes)
             for columns in (reading.time, reading.start_time)

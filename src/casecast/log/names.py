@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import product
 
 # For each role, groups of names from the surest to the least sure, spelt as `key_of` gives them.
 _NAMES = {
@@ -21,7 +22,7 @@ _NAMES = {
         "activityde aktivitat aktivitaet activiteit activite actividad atividade attivita"
         " activitycode activityid activitytype actname eventname taskname",
         "event task step stepname processstep action operation incidentstate mivalue tcode"
-        " transactioncode eventtype tatigkeit schritt ereignis stap etape evento vorgang",
+        " actid transactioncode eventtype tatigkeit schritt ereignis stap etape evento vorgang",
         "status state stage newvalue newstatus newstate tostatus tostate tostring statut",
     ),
     "time": (
@@ -65,14 +66,29 @@ _RANKS = {
 
 # Parts of names that say less: they only choose among columns whose content fits.
 IDENTIFIER = re.compile(r"(id|key|no|nr|num|number|nummer|numero|ref|reference)$|^id|case")
-NOT_A_CASE = re.compile(r"activity|event|resource|user|status|state|step|task|row|employee")
+NOT_A_CASE = re.compile(
+    r"activity|event|resource|user|status|state|step|task|row|employee|address|description|comment"
+)
 ACTIVITY_WORDS = re.compile(r"activit|aktivit|event|task|step|action|status|state|stage")
 DURATION_WORDS = re.compile(
     r"dur[ae]|dur$|span|spent|elapsed|wait|effort|lead|cycle|handl|processing|dauer|aufwand|bearbeitung|wart"
 )
-PERSON_WORDS = re.compile(r"resource|user|agent|employee|worker|owner|assign|staff|by$|^who$")
+PERSON_WORDS = re.compile(
+    r"resource|user|agent|employee|worker|owner|assign|staff|teammember|author(id|key|name)?$"
+    r"|by$|edby(id|key|name)$|^who$"
+)
+BEFORE_WORDS = re.compile(r"^(from|old|prev|source|von|alt)|(from|old|before|von|alt)$")
+AFTER_WORDS = re.compile(r"^(to|new|next|target|nach|neu)|(to|new|after|nach|neu)$")
+# Times at which nothing happened in the process: those of a plan, and those of the database.
+PLAN_WORDS = re.compile(r"due|plan|expected|deadline|scheduled|target|promised|forecast|^soll")
+SYSTEM_WORDS = re.compile(r"modstamp|lastmodif|lastupdat|sync|^load|extract|ingest|^etl|export")
 START_WORDS = re.compile(r"start(ed)?|beginn?|from|^von$|debut|inicio")
 END_WORDS = re.compile(r"end(ed|e)?|completed?|completion|finish(ed)?|stop|until|to$|^bis$|fin$")
+# Too short or too common to search for: they count only where two names differ in nothing else.
+_OPPOSITES = (
+    *(("in", "out"), ("entry", "exit"), ("enter", "exit"), ("entered", "left"), ("ein", "aus")),
+    *(("arrival", "departure"), ("admit", "discharge"), ("opened", "closed"), ("open", "close")),
+)
 DATE_WORDS = re.compile(r"date|datum|fecha|day|dat$|dt$")
 CLOCK_WORDS = re.compile(r"timeofday|time|uhrzeit|zeit|tijd|heure|hora|zet$|tim$|tm$")
 TRANSITIONS = frozenset(
@@ -126,6 +142,11 @@ def roles_named(names: Iterable[str]) -> int:
 
 def paired(choices: list[str]) -> tuple[list[str], list[str]]:
     """Ends and starts that are named alike, such as "work_end" and "work_start"."""
+    keys = {key_of(name): name for name in choices}
+    for (key, name), (first, last) in product(keys.items(), _OPPOSITES):
+        swapped = (key[: it.start()] + last + key[it.end() :] for it in re.finditer(first, key))
+        if len(keys) == 2 and (ends_alike := [keys[it] for it in swapped if it in keys]):
+            return ends_alike, [name]
     starts = {}
     for name in choices:
         stem, has_word = START_WORDS.subn("", key_of(name))

@@ -21,7 +21,16 @@ from casecast.log.names import names_people
 from casecast.log.reading import Reading
 from casecast.log.source_columns import as_columns
 from casecast.log.values.numbers import parse_number
-from casecast.log.values.texts import MISSING_VALUE, as_text, category_of, join_names, person_of
+from casecast.log.values.texts import (
+    MISSING_VALUE,
+    Spelling,
+    as_text,
+    case_id_of,
+    category_of,
+    join_names,
+    name_of,
+    person_of,
+)
 from casecast.log.values.times import past_midnight
 from casecast.log.wording import listed, quoted
 
@@ -54,9 +63,11 @@ def read_values(records: Sequence[Record], reading: Reading) -> Values:
     def times(*names: str) -> list[Any]:
         return column(names, lambda *cells: reading.time_of([*map(_text, cells)], names[0]))
 
-    values = {}
-    for role, names in (CASE, reading.case), (ACTIVITY, reading.activity):
-        values[role] = _required(column(names, lambda *it: join_names([*map(_text, it)])), names)
+    def joined(names: Sequence[str], spelling: Spelling) -> list[str]:
+        return _required(column(names, lambda *it: join_names([*map(_text, it)], spelling)), names)
+
+    values: Values = {CASE: joined(reading.case, case_id_of)}
+    values[ACTIVITY] = joined(reading.activity, name_of)
     ends = times(*reading.time)
     starts = times(*reading.start_time) if reading.start_time else ends
     if reading.shares_date:
@@ -143,7 +154,7 @@ def _text(value: Any) -> str | None:
     return text
 
 
-def _category(spelling: Callable[[str], str | None], value: Any) -> str | None:
+def _category(spelling: Spelling, value: Any) -> str | None:
     text = _text(value)
     return text and spelling(text)
 

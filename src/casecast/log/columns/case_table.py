@@ -9,6 +9,7 @@ from casecast.log import limits
 from casecast.log.columns.identities import names_in
 from casecast.log.names import best_named
 from casecast.log.table import Table, match_names
+from casecast.log.values.texts import case_id_of, respell
 from casecast.log.wording import counted, listed, quoted
 
 
@@ -53,7 +54,8 @@ def _key(cases: Table, case: tuple[str, ...], ids: pl.Series) -> tuple[str, ...]
     if len(same) == len(case):
         return tuple(same[name] for name in case)
     choices = best_named(cases.columns, "case") or list(cases.columns)
-    shared = {name: int(ids.is_in(cases.text(name).implode()).sum()) for name in choices}
+    keys = {name: respell(cases.text(name), case_id_of) for name in choices}
+    shared = {name: int(ids.is_in(keys[name].implode()).sum()) for name in choices}
     best = [name for name in choices if 0 < max(shared.values()) <= 1.1 * shared[name]]
     if len(best) > 1:
         raise InputError(

@@ -1,5 +1,7 @@
 """Each event's case id and activity, and the rows that are no events."""
 
+from typing import Literal
+
 import numpy as np
 import polars as pl
 
@@ -7,7 +9,7 @@ from casecast.errors import InputError
 from casecast.log.matching import folded
 from casecast.log.reading import Reading
 from casecast.log.table import Table
-from casecast.log.values.texts import MISSING_TEXT, first_of_same, join_names, name_of, respell
+from casecast.log.values.texts import case_id_of, first_of_same, join_names, name_of, respell
 from casecast.log.wording import counted, listed, quoted
 
 _ROUNDED_ID = r"^[0-9](?:[.,][0-9]+)?(?:E\+[0-9]{2}|e\+(?:1[5-9]|[2-9][0-9]))$"
@@ -44,30 +46,33 @@ def without_decoration(table: Table, roles: Reading) -> Table:
     return table.take(np.flatnonzero(~extra)) if extra.any() else table
 
 
-def names_in(table: Table, columns: tuple[str, ...], what: str) -> pl.Series:
+def names_in(
+    table: Table, columns: tuple[str, ...], what: Literal["case id", "activity"]
+) -> pl.Series:
     """The case ids or the activities. None may be blank."""
+    spelling = case_id_of if what == "case id" else name_of
     if len(columns) == 1:
-        names = respell(table.text(columns[0]), name_of)
+        names = respell(table.text(columns[0]), spelling)
     else:
         parts = pl.DataFrame({str(at): table.text(name) for at, name in enumerate(columns)})
         distinct = parts.unique()
-        joined = pl.Series("name", map(join_names, distinct.rows()), dtype=pl.String)
+        joined = pl.Series("name", [join_names(it, spelling) for it in distinct.rows()], pl.String)
         names = parts.join(
             distinct.with_columns(joined), parts.columns, nulls_equal=True, maintain_order="left"
         )["name"]
     if names.has_nulls():
+        events, first = counted(names.null_count(), "event"), names.is_null().arg_true()[0]
         raise InputError(
-            f"The {what} in {listed(columns)} is blank for {counted(names.null_count(), 'event')}, "
-            f"first in {table.place(names.is_null().arg_true()[0])}. "
-            "Fill it in, or remove those events."
+            f"The {what} in {listed(columns)} is blank or null for {events}, first in "
+            f"{table.place(first)}. Fill it in, or remove those events."
         )
     return names
 
 
-def number_cases(table: Table, ids: pl.Series, notes: list[str]) -> np.ndarray:
+def number_cases(table: Table, ids: pl.Series) -> np.ndarray:
     """For each row, the first row of its case."""
     first = first_of_same(ids).astype(np.int64)
-    _check_ids(table, ids, ids.filter(first == np.arange(len(ids))), notes)
+    _check_ids(table, ids, ids.filter(first == np.arange(len(ids))))
     return first
 
 
@@ -80,7 +85,7 @@ def _cut_to_15_digits(ids: pl.Series) -> pl.Series:
     return long if are_cut and sum(len(it) - 15 for it in long) >= 4 else long.clear()
 
 
-def _check_ids(table: Table, ids: pl.Series, distinct: pl.Series, notes: list[str]) -> None:
+def _check_ids(table: Table, ids: pl.Series, distinct: pl.Series) -> None:
     rounded = distinct.filter(distinct.str.contains(_ROUNDED_ID))
     if not len(rounded):
         rounded = _cut_to_15_digits(distinct)
@@ -90,6 +95,3 @@ def _check_ids(table: Table, ids: pl.Series, distinct: pl.Series, notes: list[st
             f"{table.place(ids.index_of(rounded[0]) or 0)}, so cases would merge. "
             "Export again, with the ids as text."
         )
-    for word in distinct.filter(distinct.is_in(list(MISSING_TEXT))):
-        events = counted(int((ids == word).sum()), "event")
-        notes.append(f"Took {quoted(word)} as the id of one case, with {events}.")

@@ -40,7 +40,7 @@ def find_roles(
     time, start = find_times(table, free(), cases, roles.time, roles.start_time)
     roles = replace(roles, time=time, start_time=start)
     if not roles.activity:
-        roles = replace(roles, activity=find_activity(table, free("activity"), cases))
+        roles = replace(roles, activity=find_activity(table, free("activity"), cases, time))
     options = {"case id": "--case", "activity": "--activity", "time": "--time"}
     found = zip(options.items(), (roles.case, roles.activity, roles.time), strict=True)
     if missing := dict(option for option, columns in found if not columns):

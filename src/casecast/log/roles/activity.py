@@ -1,5 +1,7 @@
 """Which column is the activity."""
 
+from itertools import product
+
 import polars as pl
 
 from casecast.log import names
@@ -9,15 +11,18 @@ from casecast.log.roles.content import (
     changes,
     could_name,
     counts_up,
+    first_events,
     holds_transitions,
     mostly,
     only,
     sample,
 )
-from casecast.log.table import Table
+from casecast.log.table import Table, texts_of
 
 
-def find_activity(table: Table, free: list[str], cases: pl.Series) -> tuple[str, ...]:
+def find_activity(
+    table: Table, free: list[str], cases: pl.Series, time: tuple[str, ...]
+) -> tuple[str, ...]:
     choices = best_named(free, "activity")
     if choices and rank_of(choices[0], "activity") not in (0, 1):
         free = [name for name in free if not _is_event_id(table, name)]
@@ -31,8 +36,7 @@ def find_activity(table: Table, free: list[str], cases: pl.Series) -> tuple[str,
             and not holds_transitions(table, name)
             and key_of(name) != "duration"
         ]
-        most = max(50, len(table) / 4)
-        few = [name for name in fitting if 1 < table.columns[name].n_unique() <= most]
+        few = [name for name in fitting if _has_few_values(table, name)]
         worded = [name for name in few if not mostly(sample(table, name), NUMBER)]
         choices = (
             best_named(fitting, "activity")
@@ -42,8 +46,57 @@ def find_activity(table: Table, free: list[str], cases: pl.Series) -> tuple[str,
         )
         if len(choices) == 1 and counts_up(cases, table.columns[choices[0]]):
             choices = choices + worded
+        if len(choices) > 1 and time:
+            choices = _new_states(table, choices, free, cases, time[0]) or choices
     activity = only(table, choices, "the activity", "--activity")
-    return (activity,) if activity else ()
+    return (_without_blanks(table, activity, free, cases),) if activity else ()
+
+
+def _has_few_values(table: Table, name: str) -> bool:
+    return 1 < table.columns[name].n_unique() <= max(50, len(table) / 4)
+
+
+def _new_states(
+    table: Table, choices: list[str], free: list[str], cases: pl.Series, time: str
+) -> list[str]:
+    """The choices that another column repeats one event later, as "From" repeats "To".
+
+    People who hand a case on form such a chain too, but cases do not all start with one of them.
+    """
+    events = first_events(table, cases, [time]).sort("case", maintain_order=True)
+    is_first = events["case"].is_first_distinct()
+    texts = {name: texts_of(table.columns[name].gather(events["row"])) for name in free}
+    found = []
+    for after, before in product(choices[:20], free[:100]):
+        old, new = texts[before], texts[after]
+        starts = old.filter(is_first).unique_counts().to_numpy()
+        is_named = names.BEFORE_WORDS.search(key_of(before)) and names.AFTER_WORDS.search(
+            key_of(after)
+        )
+        # Ties and gaps in a history break some links, so names that agree need fewer.
+        links = old.eq_missing(new.shift()).filter(~is_first).to_numpy()
+        is_chain = links.sum() > (0.4 if is_named else 0.8) * len(links)
+        if after != before and is_chain and (is_named or 2 * starts.max() > starts.sum()):
+            found.append(after)
+    return found
+
+
+def _without_blanks(table: Table, name: str, free: list[str], cases: pl.Series) -> str:
+    """Where some activities have no name, the column of their codes, if there is one."""
+    cells = table.columns[name]
+    if not cells.has_nulls():
+        return name
+    for other in free:
+        codes = table.columns[other]
+        if (
+            codes.null_count() < cells.null_count()
+            and _has_few_values(table, other)
+            and not changes(codes, cells)
+            and changes(cases, codes)
+            and 1 < codes.filter(cells.is_not_null()).n_unique() <= 2 * cells.n_unique()
+        ):
+            return other
+    return name
 
 
 def _is_event_id(table: Table, name: str) -> bool:

@@ -32,36 +32,58 @@ def find_case(table: Table, free: list[str]) -> tuple[str, ...]:
     if not choices:  # ServiceNow's "number" is INC0000045; any other is more likely a quantity
         numbers = [name for name in free if key_of(name) == "number"]
         choices = [name for name in numbers if not mostly(sample(table, name), NUMBER)]
-    if not choices:
-        fitting = [name for name in free if could_name(table, name, "case")]
-        fitting = [name for name in fitting if not names.NOT_A_CASE.search(key_of(name))]
-        activities = [name for name in best_named(free, "activity") if is_sure(name, "activity")]
-        namesakes = {key_of(name) + "id": name for name in free}
-        fitting = [
-            name
-            for name in fitting
-            if not _is_instance(table, name, next(iter(activities), namesakes.get(key_of(name))))
-        ]
-        counts = {name: table.columns[name].n_unique() for name in fitting}
-        ids = [name for name in fitting if names.IDENTIFIER.search(key_of(name))]
-        repeated = {name: count for name, count in counts.items() if 1 < count <= 0.8 * len(table)}
-        # A log has more cases than activities, people or categories.
-        many = [name for name in repeated if 2 * repeated[name] > max(repeated.values())]
-        unique = [it for it in ids if counts[it] == len(table) and key_of(it) not in namesakes]
-        choices = [name for name in ids if name in repeated] or unique[:1] or many
-        if len(choices) == 1 and choices[0] not in many and choices[0] in repeated:
-            choices += many
-        if len(choices) == 1 and choices[0] in repeated:
-            # A product or a whole amount can have many values too, but its rows lie far apart.
-            least, far = counts[choices[0]] / (1 if ids else 10), spread(table.columns[choices[0]])
-            rivals = (name for name in repeated if repeated[name] > least)
-            choices += [name for name in rivals if 4 * spread(table.columns[name]) < far]
+    choices = choices or _by_content(table, free)
     # A key and an id of the same cases, as Jira has, are one choice.
     first, *others = [table.columns[name] for name in choices] or [pl.Series()]
     if all(same_groups(first, other) for other in others):
         choices = choices[:1]
     case = only(table, choices, "the case id", "--case")
     return (case,) if case else ()
+
+
+def _by_content(table: Table, free: list[str]) -> list[str]:
+    """The columns that could be the case id where no name says so. One alone is a safe guess."""
+    activity = next((it for it in best_named(free, "activity") if is_sure(it, "activity")), None)
+    namesakes = {key_of(name) + "id": name for name in free}
+    counts = {
+        name: table.columns[name].n_unique()
+        for name in free
+        if could_name(table, name, "case")
+        and not names.NOT_A_CASE.search(key_of(name))
+        and not _is_instance(table, name, activity or namesakes.get(key_of(name)))
+    }
+    repeated = {name: count for name, count in counts.items() if 1 < count <= 0.8 * len(table)}
+    # A log has more cases than activities, people or categories.
+    many = [name for name in repeated if 2 * repeated[name] > max(repeated.values())]
+    ids = [name for name in counts if names.IDENTIFIER.search(key_of(name))]
+    unique = [it for it in ids if counts[it] == len(table) and key_of(it) not in namesakes]
+    choices = [name for name in ids if name in repeated] or unique[:1] or many
+    if len(choices) > 1:
+        most = max(choices, key=counts.__getitem__)
+        choices = [it for it in choices if it == most or not _is_shared(table, it, most)]
+    if len(choices) != 1 or (choice := choices[0]) not in repeated:
+        return choices
+    if choice not in many:
+        return choices + many
+    # A product or a whole amount can have many values too, but its rows lie far apart.
+    least, far = counts[choice] / (1 if ids else 10), spread(table.columns[choice])
+    choices += [it for it in repeated if counts[it] > least and 4 * spread(table.columns[it]) < far]
+    # With no id, the case may be a person: a learner, a visitor.
+    is_scattered = not ids and 4 * far > counts[choice]
+    least = counts[choice] * (0.25 if is_scattered else 2)
+    people = (name for name in free if names.PERSON_WORDS.search(key_of(name)))
+    return choices + [name for name in people if table.columns[name].n_unique() > least]
+
+
+def _is_shared(table: Table, name: str, case: str) -> bool:
+    """Whether a column has a few values that take turns within the cases, as clerks do."""
+    cells, cases = table.columns[name], table.columns[case]
+    count = cases.n_unique()
+    return (
+        4 * cells.n_unique() < count
+        and 2 * (changes(cases, cells) or 0) > count
+        and (spread(cases) < spread(cells))
+    )
 
 
 def _is_instance(table: Table, name: str, activity: str | None) -> bool:

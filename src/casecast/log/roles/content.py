@@ -3,13 +3,17 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
 from casecast.errors import InputError
 from casecast.log import names
+from casecast.log.columns.formats import fit_times
 from casecast.log.names import is_known, key_of, rank_of
 from casecast.log.table import Table, texts_of
-from casecast.log.values.time_guess import is_time
+from casecast.log.values.texts import WHOLE_FLOAT
+from casecast.log.values.time_guess import AS_NUMBERS, DATES, is_time
+from casecast.log.values.times import NO_TIME
 from casecast.log.wording import listed
 
 NUMBER = re.compile(r"-?[\d.,]+")
@@ -49,6 +53,20 @@ def counts_up(cases: pl.Series, cells: pl.Series) -> bool:
     return steps["cell"].unique().to_list() in ([1], [-1])
 
 
+def first_events(table: Table, cases: pl.Series, times: Sequence[str]) -> pl.DataFrame:
+    """The first rows as `row`, `case`, and each of the `times` by its position, in microseconds.
+
+    They are sorted by the first of the times. A time that cannot be read is null.
+    """
+    head = table.take(np.arange(min(len(table), 2000)))
+    events = {"case": cases.head(len(head))}
+    for position, name in enumerate(times):
+        options = fit_times(head.columns[name], head, None, DATES + AS_NUMBERS).options
+        walls = (pl.Series(it.wall).replace(NO_TIME, None) for it in options.values())
+        events[str(position)] = next(walls, pl.Series(dtype=pl.Int64).clear(len(head)))
+    return pl.DataFrame(events).with_row_index("row").sort("0", maintain_order=True)
+
+
 def same_groups(one: pl.Series, other: pl.Series) -> bool:
     return one.n_unique() == other.n_unique() == pl.DataFrame({"a": one, "b": other}).n_unique()
 
@@ -60,7 +78,7 @@ def could_name(table: Table, name: str, role: str) -> bool:
         or not texts
         or (rank_of(name, role) is None and is_known(name))
         or names.PERSON_WORDS.search(key_of(name))
-        or mostly(texts, _DECIMAL)
+        or (mostly(texts, _DECIMAL) and not mostly(texts, WHOLE_FLOAT))
         or is_time(texts[0])
         or re.fullmatch(r"\d\d?:\d\d.*", texts[0])
     )

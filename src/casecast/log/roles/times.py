@@ -5,9 +5,18 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from casecast.log.names import best_named, is_known, key_of, paired, rank_of
+from casecast.log.event_log import HOUR
+from casecast.log.names import (
+    PLAN_WORDS,
+    SYSTEM_WORDS,
+    best_named,
+    is_known,
+    key_of,
+    paired,
+    rank_of,
+)
 from casecast.log.roles import clocks
-from casecast.log.roles.content import changes, only, sample
+from casecast.log.roles.content import changes, first_events, only, sample
 from casecast.log.table import Table
 from casecast.log.values.time_guess import AS_NUMBERS, DATES, is_time
 from casecast.log.values.times import MISSING_TIME
@@ -51,8 +60,11 @@ def find_times(
 
     ends, neutral, starts = (best_named(moments, role) for role in ("end", "time", "start"))
     if not (ends or neutral or starts):
-        ends, starts = paired(list(moments))
-        neutral = [] if ends else list(moments)
+        likely = _likeliest(table, moments)
+        ends, starts = paired(likely)
+        if not ends and len(likely) == 2 and not time and not start:
+            ends, starts = _end_and_start(table, likely, cases)
+        neutral = [] if ends else likely
     elif ends and neutral and not starts and not start and not time:
         # Beside an end, the plain time is the start; unless the end is a date that seldom changes.
         plain, end = (_changes(table, moments[it[0]], cases) or 0 for it in (neutral, ends))
@@ -60,6 +72,28 @@ def find_times(
     time = time or choose(ends or neutral, "the time", "--time")
     start = start or choose(starts, "the start time", "--start-time")
     return (time, start) if time else (start, ())
+
+
+def _likeliest(table: Table, moments: dict[str, Columns]) -> list[str]:
+    """Less the times of a plan or of the database, as long as others are left."""
+    likely = list(moments)
+    for words in PLAN_WORDS, SYSTEM_WORDS:
+        likely = [name for name in likely if not words.search(key_of(name))] or likely
+    # Beside a time of day, a bare date is more likely one that somebody entered.
+    return [it for it in likely if len(moments[it]) > 1 or not _is_day(table, it)] or likely
+
+
+def _end_and_start(table: Table, two: list[str], cases: pl.Series) -> tuple[list[str], list[str]]:
+    """Two times, if they bound spans of work: the end lies between this start and the next."""
+    for start, end in two, two[::-1]:
+        spans = first_events(table, cases, [start, end]).select(
+            length=pl.col("1") - pl.col("0"), pause=pl.col("0").shift(-1).over("case") - pl.col("1")
+        )
+        lengths, pauses = (it.drop_nulls().to_numpy() for it in spans)
+        is_other_zone = not (lengths % HOUR).any() and len(set(lengths)) <= 2
+        if not is_other_zone and (lengths >= 0).all() and (pauses >= 0).sum() > 0.9 * len(pauses):
+            return [end], [start]
+    return [], []
 
 
 def _is_day(table: Table, name: str) -> bool:

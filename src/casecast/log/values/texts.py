@@ -23,7 +23,11 @@ MISSING_VALUE = MISSING_TEXT | {
 SPACES = " \t\r\n\u00a0\u202f\u3000\ufeff"
 _BOOLEANS = {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
 _EXACT_FLOATS = 2.0**53
+# As pandas or a database writes a whole number. "1.000" may be a thousand.
+WHOLE_FLOAT = re.compile(r"(0|-?[1-9][0-9]*)\.(?:00?|0{4,})")
 _JOINED_PART = re.compile(r"(?:^|\+)((?:[^\\+]|\\.)*)", re.DOTALL)
+
+type Spelling = Callable[[str], str | None]
 
 
 def as_text(value: object) -> str | None:
@@ -46,10 +50,17 @@ def as_text(value: object) -> str | None:
 
 
 def name_of(text: str) -> str:
-    """A case id or an activity. Accents and no-break spaces that look the same are the same."""
+    """An activity or another name. Accents and no-break spaces that look the same are the same."""
     if text[0] == "=" and text[1:2] == '"' == text[-1] and text[2:-1].strip(SPACES).isalnum():
         text = text[2:-1].strip(SPACES)  # ="007" is how exports keep Excel from dropping zeros
     return text if text.isascii() else unicodedata.normalize("NFC", text).replace("\u00a0", " ")
+
+
+def case_id_of(text: str) -> str | None:
+    """Case "1001.0" is case "1001", but "007" is not "7". "NULL" and the like are no id."""
+    text = name_of(text)
+    whole = WHOLE_FLOAT.fullmatch(text)
+    return None if text in MISSING_TEXT else whole[1] if whole else text
 
 
 def category_of(text: str) -> str | None:
@@ -62,13 +73,13 @@ def person_of(text: str) -> str | None:
     return text[:-2] if text.endswith(".0") and text[:-2].isdigit() else category_of(text)
 
 
-def respell(cells: pl.Series, spelling: Callable[[str], str | None]) -> pl.Series:
-    """Apply one of the three above to each distinct text that it could change."""
+def respell(cells: pl.Series, spelling: Spelling) -> pl.Series:
+    """Apply one of the four above to each distinct text that it could change."""
     unusual = cells.str.starts_with("=") | (cells.str.len_chars() < cells.str.len_bytes())
     if spelling is not name_of:
         unusual |= cells.is_in([*MISSING_TEXT, *_BOOLEANS])
-    if spelling is person_of:
-        unusual |= cells.str.ends_with(".0")
+    if spelling in (person_of, case_id_of):
+        unusual |= cells.str.ends_with(".0") | cells.str.ends_with("00")
     distinct = cells.filter(unusual).unique().to_list()
     changes = {text: new for text in distinct if (new := spelling(text)) != text}
     return cells.replace(changes) if changes else cells
@@ -80,13 +91,11 @@ def first_of_same(texts: pl.Series) -> np.ndarray:
     return rows.select(pl.col("index").first().over("text")).to_series().to_numpy()
 
 
-def join_names(parts: Sequence[str | None]) -> str | None:
+def join_names(parts: Sequence[str | None], spelling: Spelling = name_of) -> str | None:
     """ "Check" and "start" give "Check+start". Different parts never give the same name."""
-    if not any(parts):
-        return None
-    if len(parts) == 1:
-        return name_of(parts[0] or "")
-    names = (name_of(part) if part else "" for part in parts)
+    names = [(part and spelling(part)) or "" for part in parts]
+    if len(names) == 1 or not any(names):
+        return names[0] or None
     return "+".join(name.replace("\\", "\\\\").replace("+", "\\+") for name in names)
 
 
