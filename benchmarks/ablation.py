@@ -11,10 +11,9 @@ from casecast.cohort.moments import event_moments
 from casecast.evaluation import metrics
 from casecast.evaluation.assessment import EARLY_AUC, LONGEST_PREFIX_SHOWN
 from casecast.learners.lstm import Settings, fit_lstm
-from casecast.model.assess import outcome_rows
 from casecast.model.examples import make_examples, make_sequences
-from casecast.model.fit import make_tracker
-from casecast.model.targets.outcome import assemble_outcome
+from casecast.model.fit import fit_context, make_tracker
+from casecast.targets.outcome import Outcome, outcome_rows
 from casecast.workers.jobs import run_jobs
 from casecast.workers.threads import one_thread_a_product
 
@@ -67,7 +66,6 @@ def ablation(name, seed):
             sequences,
             examples.questions if extra_tasks else outcome_only(examples.questions),
             examples.validation,
-            classes=len(examples.classes),
             settings=Settings(attention=attention),
             seed=seed,
         )
@@ -76,12 +74,12 @@ def ablation(name, seed):
         readings = with_lstm.run(later.log, moments[rows], with_lstm.read)
         results[variant] = figures(expit(readings["lstm/outcome"]), seconds)
 
-    began, sample, recipe = time.process_time(), examples.samples["outcome"], plan.preset.stack
-    fits = recipe.fits(run_jobs(recipe.jobs(sample.rows, seed)))
+    began, sample = time.process_time(), examples.samples["outcome"]
+    context = fit_context(earlier, tracker, plan)
+    done = run_jobs(Outcome.jobs(sample, context))
     trees_seconds = time.process_time() - began
     held_out = validated["outcome"][examples.places_in_validation(sample)]
-    outcome = assemble_outcome(sample, fits, held_out, tracker.encoder.fields.activity_codes)
-    answers = outcome.answers(readings["table"], readings["last"], readings["lstm/outcome"])
+    answers = Outcome.assemble(sample, done, held_out, context).predict(readings)
     results["stack alone"] = figures(answers["stack"], trees_seconds)
     results["stack and LSTM"] = figures(answers["final"], trees_seconds + seconds)
     return results

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.tasks import print_table, read, resumable
+from casecast.cohort.labelling import label_log
 from casecast.cohort.moments import event_moments
-from casecast.cohort.study import prepare_study
 from casecast.features.fields import activity_pair
 from casecast.log.event_log import ACTIVITY
 from casecast.model.fit import Plan, fit_predictor
 from casecast.model.presets import PRESETS
-from casecast.model.truth import find_truth
+from casecast.targets.target import Prefixes
 
 FOLDS = 5
 BEST = {  # accuracy in VERONA's result files, and MAE in days in PGTNet's repository
@@ -24,14 +24,16 @@ BEST = {  # accuracy in VERONA's result files, and MAE in days in PGTNet's repos
 
 def forecast_and_truth(log, tested):
     """At each event of the tested cases, from the default preset on the others."""
-    training = prepare_study(log.cases(~tested), None, closed="all")
+    training = label_log(log.cases(~tested), None, closed="all")
     # Neither protocol asks between events.
     preset = replace(PRESETS["balanced"], idle_share=1e-9)
     predictor = fit_predictor(training.cohort, Plan(training.audit(), None, None, None, preset, 0))
-    test = prepare_study(log.cases(tested), None, closed="all").cohort
+    test = label_log(log.cases(tested), None, closed="all").cohort
     moments = event_moments(test.log)
     forecast = predictor.forecast_log(test.log, moments)
-    return forecast, find_truth(test, moments, forecast, predictor.classes, None).targets, test.log
+    prefixes = Prefixes(test, moments, forecast, None)
+    truth = {name: it.test_labels(prefixes).value for name, it in predictor.targets.items()}
+    return forecast, truth, test.log
 
 
 @resumable
@@ -41,7 +43,7 @@ def next_activity(name, fold):
     pairs = log.events.with_columns(activity_pair(log.reading.lifecycle).alias(ACTIVITY))
     folds = np.random.default_rng(0).permutation(log.case_count) % FOLDS
     forecast, truth, _ = forecast_and_truth(replace(log, events=pairs), folds == fold)
-    return float(np.mean(forecast["next/final"] == truth["next"]))
+    return float(np.mean(forecast["next_activity/final"] == truth["next_activity"]))
 
 
 @resumable
@@ -52,7 +54,7 @@ def remaining_time(name):
         log, np.arange(log.case_count) >= 0.8 * log.case_count
     )
     inner = (forecast["events"] > 1) & (forecast["events"] < test.lengths[test.case_of_row])
-    return float(np.abs(forecast["time/final"] - truth["time"])[inner].mean())
+    return float(np.abs(forecast["remaining_days/final"] - truth["remaining_days"])[inner].mean())
 
 
 def row(name):

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 import casecast
+from casecast.cohort.labelling import label_log
 from casecast.cohort.split import split_by_time
-from casecast.cohort.study import prepare_study
 from casecast.model.fit import Plan
 from casecast.model.presets import PRESETS
 
@@ -29,7 +29,7 @@ class Task:
     def prepare(self, share=1.0, preset="balanced", seed=0):
         """The cohort of the earliest `share` of the cases, and the plan to fit it."""
         log = read(self.log)
-        study = prepare_study(log, self.outcome, closed=self.closed, cost=self.cost)
+        study = label_log(log, self.outcome, closed=self.closed, cost=self.cost)
         cohort = study.cohort.cases(np.arange(log.case_count) < share * log.case_count)
         plan = Plan(
             study.audit(), study.rule, study.closing.rule, study.cost, PRESETS[preset], seed

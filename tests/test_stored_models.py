@@ -50,12 +50,30 @@ def test_no_number_or_blob_is_lost_and_it_can_be_saved_again(path, tmp_path):
     model = load(path)
     with zipfile.ZipFile(path) as archive:
         blobs = {archive.read(name) for name in archive.namelist() if name.startswith("blobs/")}
+        blobs = {it for it in blobs if b"recurrent" not in it}  # The LSTM's heads have new names.
         numbers = {
             it for it in values_in(json.loads(archive.read("model.json"))) if type(it) is float
         }
     assert blobs | numbers <= values_in(to_data(model))
     model.save(tmp_path / "again.casecast")
     assert load(tmp_path / "again.casecast") == model
+
+
+def test_the_options_of_format_1_are_recovered():
+    config = load(STORED / "1/models/working_time.casecast").config
+    assert (config.outcome, config.closed) == ("duration > hours h working", 'F("Close")')
+    assert (config.working_hours, config.holidays) == (
+        "Mon-Fri 08:00-16:00",
+        ("DE-BY", "2024-02-02"),
+    )
+    assert (config.pause, config.preset, config.ignore) == (
+        'status == "Waiting"',
+        "fast",
+        ("note",),
+    )
+    assert load(STORED / "1/models/label_table.casecast").config.use == ("note",)
+    config = load(STORED / "1/models/balanced_deadline.casecast").config
+    assert (config.cost, config.closed, config.alarms.smoothing) == ("cost", None, 0.3)
 
 
 def test_the_schemas_are_those_on_record():

@@ -7,7 +7,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import casecast
-from casecast.cohort.study import prepare_study
+from casecast.cohort.labelling import label_log
 from tests.live.streams import assert_same, in_batches, stream_of
 from tests.logs import log_of
 
@@ -17,7 +17,7 @@ CLOSED = 'F("Pay claim") | F("Reject claim")'
 
 @pytest.mark.parametrize("closed", ['F("z")', 'F("z") & !F("x")'])
 def test_events_after_the_closing_event_count_for_no_label(closed):
-    study = prepare_study(log_of("azx", "azxz", "az", "a"), 'F("x")', closed=closed)
+    study = label_log(log_of("azx", "azxz", "az", "a"), 'F("x")', closed=closed)
     assert study.labels()["outcome"].to_list() == [False, False, False, None]
     assert study.cohort.log.lengths.tolist() == [2, 2, 2, 1]
     assert "2 cases have later events" in study.closing.explanation
@@ -25,7 +25,7 @@ def test_events_after_the_closing_event_count_for_no_label(closed):
 
 def test_an_event_after_the_closing_event_still_tells_when_the_export_was_made():
     log = log_of("azx", "a", hours=[0, 1, 100, 2])
-    labels = prepare_study(log, "duration > 2d", closed='F("z")').labels()
+    labels = label_log(log, "duration > 2d", closed='F("z")').labels()
     assert labels["outcome"].to_list() == [False, True]
 
 

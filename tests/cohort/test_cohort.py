@@ -6,24 +6,24 @@ import pytest
 
 import casecast
 from casecast import InputError
+from casecast.cohort.labelling import label_log
 from casecast.cohort.maturity import case_weights, validation_cases, window_start
 from casecast.cohort.moments import with_idle_moments
 from casecast.cohort.split import require_enough, split_by_time
-from casecast.cohort.study import prepare_study
 from casecast.log.event_log import DAY, HOUR
 from tests.logs import MONDAY, log_of
 
 
 def test_an_open_case_is_labelled_only_where_no_continuation_could_change_it():
     log = log_of("axz", "az", "ax", "a")
-    labels = prepare_study(log, 'F("x")', closed='F("z")').labels()
+    labels = label_log(log, 'F("x")', closed='F("z")').labels()
     assert labels["outcome"].to_list() == [True, False, True, None]
     assert labels["decided_at"].dt.hour().to_list() == [1, 4, 6, None]
 
 
 def test_a_deadline_decides_an_open_case_but_not_a_closed_one():
     log = log_of("az", "a", "a", hours=[0, 1, 2, 100])
-    labels = prepare_study(log, "duration > 2d", closed='F("z")').labels()
+    labels = label_log(log, "duration > 2d", closed='F("z")').labels()
     assert labels["outcome"].to_list() == [False, True, None]
 
 
@@ -31,12 +31,12 @@ def test_a_deadline_decides_an_open_case_but_not_a_closed_one():
     "table", [{"c0": True, "c1": 0}, pl.DataFrame({"id": ["c1", "c0"], "late": [False, True]})]
 )
 def test_the_outcome_may_be_a_table(table):
-    labels = prepare_study(log_of("az", "az", "a"), table).labels()
+    labels = label_log(log_of("az", "az", "a"), table).labels()
     assert labels["outcome"].to_list() == [True, False, None]
 
 
 def test_a_rule_with_one_class_is_refused_with_the_counts():
-    cohort = prepare_study(log_of(*["axz"] * 30, "a"), 'F("x")', closed='F("z")').cohort
+    cohort = label_log(log_of(*["axz"] * 30, "a"), 'F("x")', closed='F("z")').cohort
     with pytest.raises(InputError, match="true for 30 cases, false for 0 and not yet known for 1"):
         require_enough(cohort, with_outcome=True)
 
@@ -48,7 +48,7 @@ def slow_cases_are_true():
     began, true = np.sort(random.uniform(0, 120, 4000)), random.random(4000) < 0.5
     ended = began + np.where(true, random.uniform(40, 70, 4000), 1)
     log = log_of(*np.where(true, "ax", "ay"), hours=list(np.ravel([began, ended], "F") * 24))
-    return prepare_study(log.until(MONDAY + 120 * DAY), 'F("x")', closed='F("x") | F("y")').cohort
+    return label_log(log.until(MONDAY + 120 * DAY), 'F("x")', closed='F("x") | F("y")').cohort
 
 
 def test_quick_recent_cases_do_not_skew_the_training_set(slow_cases_are_true):
@@ -70,7 +70,7 @@ def test_the_earlier_cases_know_nothing_from_after_the_cut(slow_cases_are_true):
 
 def test_idle_moments_fall_in_silences_at_a_rate_that_does_not_foretell_their_length():
     hours = [hour for case in range(4000) for hour in (case, case + (10 if case % 2 else 100))]
-    cohort = prepare_study(log_of(*["az"] * 4000, hours=hours), None, closed="all").cohort
+    cohort = label_log(log_of(*["az"] * 4000, hours=hours), None, closed="all").cohort
     moments = with_idle_moments(cohort, 5, np.random.default_rng(0))
     idle = moments.time - cohort.log.times[moments.row]
     short = cohort.log.case_of_row[moments.row] % 2 == 1
@@ -85,7 +85,7 @@ def test_an_export_of_the_cases_that_ended_in_one_period_is_noticed():
         pl.col("activity").is_in(["Pay claim", "Reject claim"]).any().over("case")
     )
     whole, window = (
-        prepare_study(casecast.read_log(it), None, closed="all").cohort
+        label_log(casecast.read_log(it), None, closed="all").cohort
         for it in (ended, ended.filter(last >= datetime(2025, 6, 2)))
     )
     assert window_start(whole) is None
@@ -93,7 +93,7 @@ def test_an_export_of_the_cases_that_ended_in_one_period_is_noticed():
 
 
 def test_validation_cases_are_as_slow_as_all_cases():
-    cohort = prepare_study(casecast.read_log(casecast.simulate(20_000)), None).cohort
+    cohort = label_log(casecast.read_log(casecast.simulate(20_000)), None).cohort
     cohort = cohort.as_known_at(int(np.median(cohort.began)))
     weights, took = case_weights(cohort, cohort.closed_at), cohort.closed_at - cohort.began
     validation = validation_cases(cohort, np.random.default_rng(0))

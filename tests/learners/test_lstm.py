@@ -11,13 +11,28 @@ import safetensors.numpy
 from pydantic import ConfigDict, TypeAdapter
 
 from casecast.errors import InputError
-from casecast.learners.lstm import Lstm, Questions, Sequences, Settings, descent, fit_lstm, network
+from casecast.learners.lstm import (
+    Head,
+    Lstm,
+    Questions,
+    Sequences,
+    Settings,
+    descent,
+    fit_lstm,
+    network,
+)
 from casecast.learners.lstm.packing import Packer
 from casecast.learners.lstm.tasks import balance
 from casecast.log.walk import Moments, take, walk
 
 CLASSES = 8
 SMALL = Settings(width=16, head_width=32, lanes=8, span=32, steps=3000)
+HEADS = {
+    "outcome": Head("binary", 0.5),
+    "next": Head("classes", 4, CLASSES),
+    "time": Head("amount"),
+    "cost": Head("amount"),
+}
 
 
 def planted(lengths, seed=0):
@@ -48,7 +63,7 @@ def planted(lengths, seed=0):
     targets["outcome"][position[row] < 15] = np.nan
     return (
         Sequences(offsets, codes, (CLASSES, 5), numbers.astype(np.float32)),
-        Questions(row, left[:, None].astype(np.float32), targets, weights),
+        Questions(row, left[:, None].astype(np.float32), targets, weights, HEADS),
     )
 
 
@@ -58,9 +73,7 @@ HELD_OUT = VALIDATION[SEQUENCES.case_of_row[QUESTIONS.row]]
 
 
 def fit(sequences=SEQUENCES, questions=QUESTIONS, validation=VALIDATION, **options):
-    return fit_lstm(
-        sequences, questions, validation, **{"classes": CLASSES, "settings": SMALL} | options
-    )
+    return fit_lstm(sequences, questions, validation, **{"settings": SMALL} | options)
 
 
 def stepped(lstm, sequences, questions, read=None):
@@ -194,6 +207,7 @@ def test_plain_lstm_with_one_task_and_no_validation_numbers_or_clock():
         QUESTIONS.clock[:, :0],
         {"next": QUESTIONS.targets["next"]},
         {"next": QUESTIONS.weights["next"]},
+        HEADS,
     )
     plain = replace(SMALL, attention=False)
     lstm, answers = fit(sequences, questions, np.zeros(300, bool), settings=plain)

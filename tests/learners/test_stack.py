@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold, cross_val_score
 
 import casecast
-from casecast.cohort.study import prepare_study
+from casecast.cohort.labelling import label_log
 from casecast.learners.metalearner import fit_metalearner
 from casecast.learners.recipes import RECIPES, Recipe
 from casecast.learners.rows import Rows
@@ -98,7 +98,7 @@ def test_the_classifier_copes_with_few_groups():
 
 def test_a_sample_favours_a_rare_outcome_and_its_weights_undo_that():
     log = casecast.read_log(casecast.simulate(4000))
-    study = prepare_study(log, 'F("Withdraw claim")')
+    study = label_log(log, 'F("Withdraw claim")')
 
     def sample(cells):
         preset = replace(PRESETS["fast"], most_cells=cells)

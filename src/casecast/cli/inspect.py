@@ -6,7 +6,7 @@ from casecast.cli import options
 from casecast.cli.options import ColumnOptions, ReadingOptions, StudyOptions, given
 from casecast.cli.tables import print_columns
 from casecast.cli.terminal import print_json, say
-lazy from casecast.cohort.study import describe_columns, prepare_study
+lazy from casecast.cohort.labelling import describe_columns, label_log
 
 
 @options.with_option_groups
@@ -20,7 +20,7 @@ def inspect(
 ) -> None:
     """Show what was read, guessed and left out."""
     log = reading.read(logs)
-    prepared = prepare_study(log, outcome, despite_doubt=True, **given(study))
+    prepared = label_log(log, outcome, despite_doubt=True, **given(study))
     described = describe_columns(log.reading, prepared.audit(**given(columns)))
     summary = log.summary()
     open_cases = int((~prepared.cohort.closed).sum())

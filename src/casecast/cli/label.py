@@ -9,8 +9,8 @@ lazy import polars as pl
 from casecast.cli import options
 from casecast.cli.options import ColumnOptions, ReadingOptions, StudyOptions, given
 from casecast.cli.terminal import note, print_json, print_table
+lazy from casecast.cohort.labelling import label_log
 lazy from casecast.cohort.split import shortage
-lazy from casecast.cohort.study import prepare_study
 lazy from casecast.report.table_file import check_suffix, write_table
 
 EXAMPLES = 3
@@ -33,7 +33,7 @@ def label(
     if output:
         check_suffix(output)
     log = reading.read(logs)
-    prepared = prepare_study(log, outcome, **given(study))
+    prepared = label_log(log, outcome, **given(study))
     if given(columns):
         prepared.audit(**given(columns))  # They change no label, but a misspelt one is an error.
     labels = prepared.labels()

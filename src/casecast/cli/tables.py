@@ -44,7 +44,7 @@ def print_assessment(model: Model, assessment: Assessment) -> None:
     for target, entries in assessment.leaderboards.items():
         headings, rows = wording.leaderboard(entries)
         names = [entry.name + (" (used)" if entry.used else "") for entry in entries]
-        _print_figures(wording.TARGETS[target], "learner", names, headings, rows)
+        _print_figures(model.predictor.targets[target].title, "learner", names, headings, rows)
         if target != "outcome":
             continue
         if assessment.outcome:

@@ -18,7 +18,7 @@ from casecast.cli.options import (
 from casecast.cli.tables import print_assessment, print_columns, print_drivers, quality_as_json
 from casecast.cli.terminal import note, print_json, progress_bars
 from casecast.files import check_report_name
-lazy from casecast.cohort.study import prepare_study
+lazy from casecast.cohort.labelling import label_log
 lazy from casecast.evaluation.alarms import Alarms
 lazy from casecast.log.event_log import EventLog
 lazy from casecast.model.presets import find_preset
@@ -91,7 +91,7 @@ def train(
 
 
 def _seconds_for_report(log: EventLog, study: StudyOptions) -> float:
-    closing = prepare_study(log, None, closed=study.closed, cost=study.cost).closing
+    closing = label_log(log, None, closed=study.closed, cost=study.cost).closing
     lengths = log.lengths[~closing.closed(log, int(log.times.max()))]
     scoring = len(lengths) / REPORT_CASES_A_SECOND + lengths.sum() / REPORT_EVENTS_A_SECOND
     return REPORT_SECONDS + float(scoring)

@@ -8,6 +8,7 @@ from casecast.log.event_log import EventLog
 from casecast.log.reading import Reading
 from casecast.log.walk import Arrays, take
 from casecast.model.predictor import Predictor
+from casecast.model.tracker import part
 from casecast.rules.rule import NEVER, UNDECIDED
 
 
@@ -21,14 +22,9 @@ def answers(forecast: Arrays, predictor: Predictor, closed: np.ndarray | bool) -
         "time": forecast["time"],
         "status": _STATUS[running.astype(np.intp)],
     }
-    if "outcome/final" in forecast:
-        columns["probability"] = np.where(running, forecast["outcome/final"], verdict)
-    if "time/final" in forecast:
-        columns |= _with_interval("remaining_days", "time", forecast, 0)
-    if "next/final" in forecast:
-        columns["next_activity"] = np.array(predictor.classes, object)[forecast["next/final"]]
-    if "cost/final" in forecast:
-        columns |= _with_interval("cost", "cost", forecast, forecast["spent"])
+    facts = forecast | {"verdict": verdict}
+    for name, target in predictor.targets.items():
+        columns |= target.columns(part(name, forecast), facts)
     if "deadline" in forecast:
         columns["deadline"] = np.where(running, forecast["deadline"], NEVER)
         columns["days_left"] = np.where(running, forecast["days_left"], np.nan)
@@ -63,8 +59,3 @@ def as_frame(cases: pl.Series, columns: Arrays, reading: Reading) -> pl.DataFram
 
 
 _STATUS = np.array(["decided", "running"], object)
-
-
-def _with_interval(name: str, target: str, forecast: Arrays, so_far: np.ndarray | int) -> Arrays:
-    ends = {name: "final", f"{name}_low": "low", f"{name}_high": "high"}
-    return {column: so_far + forecast[f"{target}/{end}"] for column, end in ends.items()}

@@ -10,11 +10,11 @@ from casecast.cohort.moments import with_idle_moments
 from casecast.features.fields import OTHER
 from casecast.learners.lstm import Questions, Sequences
 from casecast.learners.rows import Rows
-from casecast.log.walk import Arrays
 from casecast.model.presets import Preset
-from casecast.model.targets.sample import Sample
 from casecast.model.tracker import Tracker
-from casecast.model.truth import find_truth, next_activities
+from casecast.targets.registry import TARGETS
+from casecast.targets.sample import Sample
+from casecast.targets.target import Prefixes
 
 EARLY_EVENTS = 30  # up to here, every prefix counts in full
 SHARE_MADE_OTHER = 0.01
@@ -23,7 +23,6 @@ MOST_FAVOUR = 10
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    classes: tuple[str, ...]  # of the next activity
     validation: np.ndarray  # for each case
     questions: Questions  # every moment, for the LSTM
     samples: dict[str, Sample]  # some of them, for each target's trees
@@ -44,14 +43,13 @@ def make_examples(
     log = cohort.log
     moments = with_idle_moments(cohort, preset.idle_share, random)
     facts = tracker.run(log, moments, tracker.facts)
-    classes = next_activities(log)
-    truth = find_truth(cohort, moments, facts, classes, tracker.cost)
-    case = log.case_of_row[moments.row]
-    validation = validation_cases(cohort, random)
-
-    weights = dict(truth.weights)
-    if "next" in weights:
-        weights["next"] = weights["next"] * (truth.targets["next"] >= 0)
+    prefixes = Prefixes(cohort, moments, facts, tracker.cost)
+    case, validation = prefixes.case, validation_cases(cohort, random)
+    values, weights, heads = {}, {}, {}
+    for target in TARGETS:
+        if (labels := target.labels(prefixes)) and labels.weight.any():
+            values[target.name], weights[target.name] = labels
+            heads[target.name] = target.head(prefixes)
     if taught:
         weights["outcome"] = weights["outcome"] * log.events[taught].to_numpy()[moments.row]
     # Late prefixes are thinned, or a few long cases would be most of the rows. The chance depends
@@ -62,7 +60,8 @@ def make_examples(
     chosen, corrections = {}, {}
     for name, weight in weights.items():
         known = np.flatnonzero(weight)
-        favour = _favour(truth.targets[name][known]) if name == "outcome" else np.ones(len(known))
+        is_binary = heads[name].kind == "binary"
+        favour = _favour(values[name][known]) if is_binary else np.ones(len(known))
         kept, correction = _thinned(draw[known], interest[known], favour, most_rows)
         chosen[name], corrections[name] = known[kept], correction
 
@@ -74,17 +73,20 @@ def make_examples(
             table[random.random(len(table)) < SHARE_MADE_OTHER, column] = OTHER
 
     samples = {}
-    for name, at in chosen.items():
-        target, weight = truth.targets[name][at], weights[name][at] * corrections[name]
-        rows = Rows(table[np.searchsorted(read, at)], categorical, target, weight, case[at])
+    for target in (it for it in TARGETS if it.name in chosen):
+        name, at = target.name, chosen[target.name]
+        weight = weights[name][at] * corrections[name]
+        rows = Rows(
+            table[np.searchsorted(read, at)], categorical, values[name][at], weight, case[at]
+        )
         at_event = moments.time[at] == facts["time"][at]
         sample = Sample(rows, at, facts["last"][at], validation[case[at]], at_event)
-        if name == "outcome" or 0 < sample.validation.mean() < 1:
+        if not target.needs_validation or 0 < sample.validation.mean() < 1:
             samples[name] = sample
-    targets: Arrays = {name: truth.targets[name] for name in samples}
+    learned = {name: values[name] for name in samples}
     weights = {name: weights[name] for name in samples}
-    questions = Questions(moments.row, facts["clock"], targets, weights)
-    return Examples(classes, validation, questions, samples, np.flatnonzero(validation[case]))
+    questions = Questions(moments.row, facts["clock"], learned, weights, heads)
+    return Examples(validation, questions, samples, np.flatnonzero(validation[case]))
 
 
 def _favour(outcome: np.ndarray) -> np.ndarray:

@@ -11,11 +11,9 @@ from casecast.storage.parts import stored
 SPAN = np.dtype([("id", "<u8"), ("first", "<i4"), ("last", "<i4")])  # a hash, and days
 
 
-@stored("history", "preset seed cases events first_time last_time spans")
+@stored("history", "cases events first_time last_time spans")
 @dataclass(frozen=True)
 class History:
-    preset: str
-    seed: int
     cases: int
     events: int
     first_time: str
@@ -33,11 +31,11 @@ class History:
         return (near["id"] == asked["id"]) & overlaps
 
 
-def record_history(log: EventLog, preset: str, seed: int) -> History:
+def record_history(log: EventLog) -> History:
     summary = log.summary()
     sizes = {name: summary[name] for name in ("cases", "events", "first_time", "last_time")}
     spans = _spans(log)
-    return History(preset, seed, spans=spans[np.argsort(spans["id"])].tobytes(), **sizes)
+    return History(spans=spans[np.argsort(spans["id"])].tobytes(), **sizes)
 
 
 def _spans(log: EventLog) -> np.ndarray:

@@ -1,11 +1,14 @@
 """From the data of each older model format to that of the next. No other code knows of them."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+import safetensors.numpy
+
 from casecast.log.reading import Reading
-from casecast.rules.calendar import Calendar
+from casecast.rules.calendar import USUAL_HOURS, Calendar
 from casecast.rules.cost import Cost
 from casecast.rules.rule import parse_rule
 from casecast.storage.parts import Part, from_data, to_data
@@ -15,9 +18,10 @@ Data = dict[str, Any]
 
 def _from_1(model: Data) -> Part:
     """Format 1 is a tree of plain objects, with no kinds or versions, and rules as text."""
+    history = {name: it for name, it in model["history"].items() if name not in ("preset", "seed")}
     return _part(
         "model",
-        model,
+        model | {"config": _config(model), "history": history},
         {"reading": "read_options", "familiarity": "drift"},
         read_options=_read_options,
         closing=_of("closing", rule=_rule, endings=_of("endings")),
@@ -28,6 +32,32 @@ def _from_1(model: Data) -> Part:
         assessment=_assessment,
         drivers=_each(_of("driver")),
     )
+
+
+def _config(model: Data) -> Part:
+    """From what the options left behind. The time limit and the four choices left nothing."""
+    tracker, closing = model["predictor"]["tracker"], model["closing"]
+    rule, reasons = tracker["rule"], {name: it["reason"] for name, it in model["findings"].items()}
+    calendar = (
+        rule["calendar"] if rule else {"working_hours": USUAL_HOURS, "holidays": [], "pause": None}
+    )
+    all_closed = "all" if closing["explanation"].startswith("Every case of this log") else None
+    options = {
+        "outcome": rule and rule["text"],
+        "preset": model["history"]["preset"],
+        "seed": model["history"]["seed"],
+        "learners": [],
+        "closed": closing["rule"]["text"] if closing["rule"] else all_closed,
+        "cost": tracker["cost"] and tracker["cost"]["column"],
+        "use": [name for name, it in reasons.items() if it.startswith("Kept by --use")],
+        "ignore": [name for name, it in reasons.items() if it == "Left out by --ignore."],
+        "working_hours": None if (hours := calendar["working_hours"]) == USUAL_HOURS else hours,
+        "holidays": calendar["holidays"],
+        "pause": calendar["pause"],
+        "alarms": _part("alarms", model["predictor"]["alarms"]),
+    }
+    unknown = ("time_limit", "encoding", "bucketing", "balance", "search")
+    return _part("train_config", options | dict.fromkeys(unknown))
 
 
 def _read_options(reading: Data) -> Part:
@@ -47,33 +77,49 @@ def _rule(old: Data) -> Part:
     return to_data(replace(rule, completing=tuple(old["completing"])))
 
 
-def _predictor(predictor: Data) -> Part:
-    trees = _of("lightgbm", {"kind": None})
-    amount = _of("amount", boosted=_of("amount_trees", trees=trees), interval=_of("interval"))
-    next_trees = _of("next_trees", successors=_of("successors"), trees=trees)
+def _predictor(old: Data) -> Part:
+    """The targets were fields of the predictor, and had shorter names."""
+    predictor, trees = dict(old), _of("lightgbm", {"kind": None})
     stack = _of("stack", members=_each(_member), metalearner=_of("metalearner"))
-    encoder = _of(
-        "encoder", fields=_of("fields", plain=_each(_of("field"))), features=_each(_feature)
-    )
-    return _part(
-        "predictor",
-        predictor,
-        tracker=_of(
-            "tracker",
-            encoder=encoder,
-            rule=_rule,
-            closer=_rule,
-            cost=_of("cost_column"),
-            lstm=_of("lstm"),
+    amount = {"boosted": _of("amount_trees", trees=trees), "interval": _of("interval")}
+    next_trees = _of("next_trees", successors=_of("successors"), trees=trees)
+    converters = {
+        "outcome": _of(
+            "target/outcome", stack=stack, usual=_of("usual_values"), idle_tail=_of("idle_tail")
         ),
-        outcome=_of("target/outcome", stack=stack),
-        time=amount,
-        cost=amount,
-        next=_of("target/next_activity", boosted=next_trees),
-        usual=_of("usual_values"),
-        silences=_of("idle_tail"),
-        alarms=_of("alarms"),
-    )
+        "time": _of("target/remaining_days", {"look_up": "baseline"}, **amount),
+        "next": _of("target/next_activity", boosted=next_trees),
+        "cost": _of("target/cost", {"look_up": "baseline"}, **amount),
+    }
+    gains = {
+        "outcome": {"usual": predictor.pop("usual"), "idle_tail": predictor.pop("silences")},
+        "next": {"classes": predictor.pop("classes")},
+    }
+    predictor["targets"] = {
+        _target_named(name): convert(target | gains.get(name, {}))
+        for name, convert in converters.items()
+        if (target := predictor.pop(name))
+    }
+    predictor["seconds"] = {_target_named(name): it for name, it in old["seconds"].items()}
+    fields = _of("fields", plain=_each(_of("field")))
+    encoder = _of("encoder", fields=fields, features=_each(_feature))
+    rules = {"rule": _rule, "closer": _rule, "cost": _of("cost_column")}
+    tracker = _of("tracker", encoder=encoder, lstm=_lstm, **rules)
+    return _part("predictor", predictor, tracker=tracker, alarms=_of("alarms"))
+
+
+def _target_named(key: str) -> str:
+    """For a target's name, and for a name that begins with one, such as `time/trees`."""
+    names = {"time": "remaining_days", "next": "next_activity"}
+    return re.sub(r"^(time|next)(?![a-z])", lambda found: names[found[0]], key)
+
+
+def _lstm(old: Data) -> Part:
+    tensors = {
+        _target_named(name): it for name, it in safetensors.numpy.load(old["tensors"]).items()
+    }
+    targets = [_target_named(name) for name in old["targets"]]
+    return _part("lstm", old | {"tensors": safetensors.numpy.save(tensors), "targets": targets})
 
 
 def _member(member: Data) -> Part:

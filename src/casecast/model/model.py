@@ -14,7 +14,7 @@ from casecast.cohort.audit import Finding
 from casecast.cohort.closing import Closing, fit_closing
 from casecast.cohort.cohort import label_cases
 from casecast.cohort.label_table import verdicts_from_table
-from casecast.cohort.study import describe_columns
+from casecast.cohort.labelling import describe_columns
 from casecast.errors import InputError
 from casecast.evaluation.assessment import NOT_HONEST, Assessment
 from casecast.log.data_set import find_pieces, partition
@@ -23,6 +23,7 @@ from casecast.log.parts import in_parts
 from casecast.log.read import Source, read_like
 from casecast.log.reading import Reading
 from casecast.model.assess import assess
+from casecast.model.config import TrainConfig
 from casecast.model.familiarity import Familiarity
 from casecast.model.history import History
 from casecast.model.migrations import MIGRATIONS
@@ -32,16 +33,20 @@ from casecast.model.scoring import Scoring, time_to_score
 from casecast.rules.rule import UNDECIDED
 from casecast.storage.archive import read_model, write_model
 from casecast.storage.parts import stored
+from casecast.targets import registry  # noqa: F401 (A file may hold any registered target.)
 from casecast.workers.cluster import Cluster, connected
 
 logger = logging.getLogger("casecast")
 
 
-@stored("model", "read_options closing findings predictor history drift assessment drivers notes")
+@stored(
+    "model", "config read_options closing findings predictor history drift assessment drivers notes"
+)
 @dataclass(frozen=True, repr=False)
 class Model:
     """Made by `casecast.train` or `casecast.load`."""
 
+    config: TrainConfig
     reading: Reading
     closing: Closing
     findings: dict[str, Finding]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 
@@ -10,66 +10,43 @@ from casecast.cohort.moments import event_moments
 from casecast.evaluation.alarms import Alarms
 from casecast.log.event_log import EventLog
 from casecast.log.walk import Arrays, Moments, cuts_between_cases, take, walk
-from casecast.model.reasons.usual import Usual
-from casecast.model.targets.amount import Amount
-from casecast.model.targets.next_activity import NextActivity
-from casecast.model.targets.outcome import Outcome
-from casecast.model.targets.silences import Silences
 from casecast.model.tracker import Tracker
-from casecast.rules.rule import UNDECIDED
 from casecast.storage.parts import stored
+from casecast.targets.outcome import Outcome
+from casecast.targets.target import Target
 from casecast.workers.threads import thread_pool
 
 CHUNK = 80_000  # events and moments that are scored at a time
 
 
-@stored(
-    "predictor", "tracker classes outcome time cost next seconds usual silences alarms threshold"
-)
+@stored("predictor", "tracker targets seconds alarms threshold")
 @dataclass(frozen=True)
 class Predictor:
     tracker: Tracker
-    classes: tuple[str, ...]  # of the next activity
-    outcome: Outcome | None
-    time: Amount | None
-    cost: Amount | None
-    next: NextActivity | None
+    targets: dict[str, Target]  # by name
     seconds: dict[str, float]  # that each learner took to fit, by `target/learner`
-    usual: Usual | None
-    silences: Silences | None  # where the rule has a deadline
     alarms: Alarms
     threshold: float | None = None  # of alarms
 
     @property
+    def outcome(self) -> Outcome | None:
+        return cast(Outcome | None, self.targets.get(Outcome.name))
+
+    @property
     def outcome_alone(self) -> Self:
-        return replace(self, time=None, cost=None, next=None)
+        return replace(self, targets={Outcome.name: self.targets[Outcome.name]})
 
     def forecast(self, readings: Arrays) -> Arrays:
-        """The tracker's facts, and every learner's answers under `target/learner`.
-
-        The outcome is NaN where it is decided.
-        """
-        table, last = readings["table"], readings["last"]
+        """The tracker's facts, and every learner's answers under `target/learner`."""
         forecast = {
             name: array
             for name, array in readings.items()
             if name != "table" and not name.startswith("lstm/")
         }
-        for name, target in (("time", self.time), ("cost", self.cost), ("next", self.next)):
-            if target:
-                answers = target.answers(table, last, readings.get(f"lstm/{name}"))
-                forecast |= {f"{name}/{learner}": answer for learner, answer in answers.items()}
-        if self.outcome:
-            running = readings["verdict"] == UNDECIDED
-            lstm = readings["lstm/outcome"][running] if "lstm/outcome" in readings else None
-            answers = self.outcome.answers(table[running], last[running], lstm)
-            chances = np.full((len(answers), len(last)), np.nan)
-            chances[:, running] = list(answers.values())
-            forecast |= {f"outcome/{it}": row for it, row in zip(answers, chances, strict=True)}
-            if self.silences:
-                forecast["outcome/final"] = self.silences.bounded(
-                    forecast["outcome/final"], readings
-                )
+        for name, target in self.targets.items():
+            forecast |= {
+                f"{name}/{learner}": it for learner, it in target.predict(readings).items()
+            }
         return forecast
 
     def smooth(self, before: np.ndarray, probability: np.ndarray) -> np.ndarray:

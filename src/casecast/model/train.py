@@ -1,6 +1,6 @@
 """Training: an honest estimate on the latest cases, then a fit on everything."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -9,20 +9,22 @@ from typing import Any
 import numpy as np
 
 from casecast.cohort.cohort import Cohort
+from casecast.cohort.labelling import Labelling, Outcome, label_log
 from casecast.cohort.maturity import old_enough, window_start
 from casecast.cohort.split import Split, require_enough, split_by_time
-from casecast.cohort.study import Outcome, prepare_study
-from casecast.errors import InputError
 from casecast.evaluation.alarms import Alarms
 from casecast.log.event_log import EventLog
 from casecast.log.read import Source, read_log
 from casecast.model.assess import assess
+from casecast.model.config import TrainConfig
 from casecast.model.familiarity import fit_familiarity
 from casecast.model.fit import Plan, fit_predictor, sample_cases
 from casecast.model.history import record_history
 from casecast.model.model import Model
-from casecast.model.presets import Preset, find_preset
+from casecast.model.predictor import Predictor
+from casecast.model.presets import Preset
 from casecast.model.reasons.explain import find_drivers
+from casecast.rules.rule import UNDECIDED
 from casecast.workers.cluster import Cluster, connected
 from casecast.workers.deadline import Deadline
 from casecast.workers.threads import one_thread_a_product
@@ -33,7 +35,6 @@ Progress = Callable[[str, float], None]
 """Told the name of a stage, and each further share of it that is done."""
 
 
-@one_thread_a_product()
 def train(
     log: EventLog | Source,
     outcome: Outcome | None = None,
@@ -63,99 +64,142 @@ def train(
     `learners` are scikit-learn classifiers that join the outcome's stack.
     The other arguments are the options of `casecast train`.
     """
-    settings = find_preset(
+    config = TrainConfig(
+        outcome if isinstance(outcome, str) else None,
         preset,
         time_limit,
-        encoding=encoding,
-        bucketing=bucketing,
-        balance=balance,
-        search=search,
-        learners=learners,
+        seed,
+        encoding,
+        bucketing,
+        balance,
+        search,
+        learners,
+        closed,
+        cost,
+        _texts(use),
+        _texts(ignore),
+        working_hours,
+        _texts(holidays),
+        pause,
+        alarms,
     )
-    deadline = Deadline.after(time_limit)
-    if not 0 <= seed < 2**30:
-        raise InputError(f"The seed must be from 0 to {2**30 - 1:,}, not {seed}.")
-    if outcome is None and alarms != Alarms():
-        raise InputError("Alarms are raised on an outcome. Give --outcome too.")
-    if outcome is None and learners:
-        raise InputError("Learners join the stack for an outcome. Give an outcome too.")
-    log = (log if isinstance(log, EventLog) else read_log(log)).without_cells()
-    study = prepare_study(
+    return _train(log, outcome, config, cluster, progress)
+
+
+@one_thread_a_product()
+def _train(
+    source: EventLog | Source,
+    outcome: Outcome | None,
+    config: TrainConfig,
+    cluster: Cluster,
+    progress: Progress,
+) -> Model:
+    """Prepare, split, fit, assess, refit."""
+    with_outcome, preset, seed = outcome is not None, config.settings, config.seed
+    config.check(with_outcome)
+    deadline = Deadline.after(config.time_limit)
+
+    log = (source if isinstance(source, EventLog) else read_log(source)).without_cells()
+    labelling = label_log(
         log,
         outcome,
-        closed=closed,
-        cost=cost,
-        working_hours=working_hours,
-        holidays=holidays,
-        pause=pause,
+        closed=config.closed,
+        cost=config.cost,
+        working_hours=config.working_hours,
+        holidays=config.holidays,
+        pause=config.pause,
     )
-    cohort, with_outcome = study.cohort, outcome is not None
+    cohort, rules = labelling.cohort, (labelling.rule, labelling.closing.rule, labelling.cost)
     require_enough(cohort, with_outcome)
-    findings = study.audit(use, ignore)
-    plan = Plan(findings, study.rule, study.closing.rule, study.cost, settings, seed, alarms)
-    notes = [study.closing.explanation, *_notes(cohort, with_outcome, settings)]
+    split = split_by_time(cohort, with_outcome)
 
-    # Measuring, beside the second fit, fills the core that preparing leaves idle.
+    def plan_for(cases: Cohort) -> Plan:
+        findings = replace(labelling, cohort=cases).audit(config.use, config.ignore)
+        return Plan(findings, *rules, preset, seed, config.alarms)
+
+    # The final audit and the assessment fill the core that preparing a fit leaves idle.
     with connected(cluster) as client, ThreadPoolExecutor(1) as beside:
-        measuring = None
-        if split := split_by_time(cohort, with_outcome):
+        planning, assessing = beside.submit(plan_for, cohort), None
+        if split:
+            trial_plan = plan_for(_without_held_out(cohort, split))
             testing = partial(progress, "Testing on the latest cases")
-            trial = fit_predictor(split.earlier, plan, deadline.share(0.35), testing, client)
-            later = sample_cases(split.later, settings.most_events // 4, seed)
+            trial = fit_predictor(split.earlier, trial_plan, deadline.share(0.35), testing, client)
+            later = sample_cases(split.later, preset.most_events // 4, seed)
             sampled = len(later.log) / len(split.later.log)
-            measuring = beside.submit(assess, trial, later, _method(split), sampled)
-        else:
-            notes.append("There are too few cases to hold any out, so the quality is unknown.")
-        fitting = partial(progress, "Fitting on all cases")
+            method = _method(split) + _other_columns(trial_plan, planning.result())
+            assessing = beside.submit(assess, trial, later, method, sampled)
+        plan, fitting = planning.result(), partial(progress, "Fitting on all cases")
         predictor = fit_predictor(cohort, plan, deadline.share(0.78), fitting, client)
-        assessment = measuring.result() if measuring else None
-    if len(cohort.log) > (most_rows := settings.most_rows(len(predictor.tracker.columns))):
-        notes.append(f"The trees learn from up to {most_rows:,} prefixes, drawn at random.")
-    if not predictor.time:
-        notes.append("Too few cases are closed to learn the remaining time or the cost from.")
-    if study.cost:
-        notes.append(study.cost.description)
-    if settings.lstm and not predictor.tracker.lstm:
-        notes.append("The time limit left no room for the LSTM.")
+        assessment = assessing.result() if assessing else None
+
     if with_outcome:
         tested = assessment.alarms if assessment else None
-        threshold = tested.best_threshold if tested else alarms.untested_threshold()
+        threshold = tested.best_threshold if tested else config.alarms.untested_threshold()
         predictor = replace(predictor, threshold=threshold)
     tracker = predictor.tracker
-    learned_from = sample_cases(cohort, settings.most_events, seed).log
+    learned_from = sample_cases(cohort, preset.most_events, seed).log
     return Model(
+        replace(config, learners=()),
         log.reading,
-        study.closing,
-        findings,
+        labelling.closing,
+        plan.findings,
         predictor,
-        record_history(log, preset, seed),
+        record_history(log),
         fit_familiarity(log, learned_from, tracker.encoder.fields, tracker.sources),
         assessment,
         find_drivers(predictor, sample_cases(cohort, DRIVER_EVENTS, seed)) if with_outcome else (),
-        tuple(notes),
+        tuple(_notes(labelling, predictor, preset, is_tested=bool(split))),
     )
 
 
-def _notes(cohort: Cohort, with_outcome: bool, preset: Preset) -> list[str]:
-    notes = []
-    resolved_at = cohort.resolved_at(with_outcome)
-    if young := np.sum(~old_enough(cohort, resolved_at)):
-        notes.append(
+def _texts(given: Sequence[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(map(str, given))
+
+
+def _without_held_out(cohort: Cohort, split: Split) -> Cohort:
+    """The earlier cases, and the later ones that have no label: open ones show hindsight best."""
+    has_label = cohort.closed | (cohort.outcome != UNDECIDED)
+    is_later = cohort.log.case_ids.is_in(split.later.log.case_ids.implode()).to_numpy()
+    return cohort.cases(~(is_later & has_label))
+
+
+def _other_columns(tested: Plan, final: Plan) -> str:
+    dropped = [name for name, it in tested.findings.items() if it.used > final.findings[name].used]
+    names = ", ".join(f'"{name}"' for name in dropped)
+    return names and f" That model used {names}, which the audit of all cases then left out."
+
+
+def _notes(
+    labelling: Labelling, predictor: Predictor, preset: Preset, is_tested: bool
+) -> Iterator[str]:
+    cohort = labelling.cohort
+    yield labelling.closing.explanation
+    if young := np.sum(~old_enough(cohort, cohort.resolved_at(predictor.outcome is not None))):
+        yield (
             f"The {young:,} youngest cases are not learned from: "
             "of cases that young, only the quick ones can have ended."
         )
     if (start := window_start(cohort)) is not None:
         day = cohort.log.reading.show_times(np.array([start])).dt.date()[0]
-        notes.append(
+        yield (
             f"The log seems to lack the cases that ended before {day}, "
             "so time and cost are learned from that day on."
         )
     if len(cohort.log) > preset.most_events:
-        notes.append(
+        yield (
             f"Training takes whole cases at random, about {preset.most_events:,} of the "
             f"{len(cohort.log):,} events."
         )
-    return notes
+    if not is_tested:
+        yield "There are too few cases to hold any out, so the quality is unknown."
+    if len(cohort.log) > (most_rows := preset.most_rows(len(predictor.tracker.columns))):
+        yield f"The trees learn from up to {most_rows:,} prefixes, drawn at random."
+    if "remaining_days" not in predictor.targets:
+        yield "Too few cases are closed to learn the remaining time or the cost from."
+    if labelling.cost:
+        yield labelling.cost.description
+    if preset.lstm and not predictor.tracker.lstm:
+        yield "The time limit left no room for the LSTM."
 
 
 def _method(split: Split) -> str:

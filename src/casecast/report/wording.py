@@ -7,12 +7,6 @@ lazy from casecast.evaluation.alarms import AlarmQuality
 lazy from casecast.evaluation.assessment import Entry, LengthScore, OutcomeQuality
 
 FEWEST_PREFIXES = 30  # below this, an AUC or a share is mostly chance
-TARGETS = {
-    "outcome": "Outcome",
-    "remaining_days": "Remaining days",
-    "next_activity": "Next activity",
-    "cost": "Final cost",
-}
 METRICS = {
     "accuracy": "accuracy",
     "brier": "Brier",

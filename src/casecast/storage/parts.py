@@ -1,6 +1,6 @@
 """Between objects and stored parts. A part is `{kind, version, params, blobs}`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints, is_protocol
@@ -90,8 +90,9 @@ def from_data(data: Any, wanted: Any) -> Any:
             for choice in arguments:
                 if _is_scalar(data, choice) or (get_origin(choice) and data is not None):
                     return from_data(data, choice)
-        case list() if origin is tuple:
-            types = arguments[:1] * len(data) if arguments[-1] is ... else arguments
+        case list() if origin in (tuple, Sequence):
+            is_fixed = origin is tuple and arguments[-1] is not ...
+            types = arguments if is_fixed else arguments[:1] * len(data)
             return tuple(map(from_data, data, types, strict=True))
         case dict() if origin is dict:
             return {arguments[0](key): from_data(item, arguments[1]) for key, item in data.items()}

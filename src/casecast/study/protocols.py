@@ -9,14 +9,14 @@ import polars as pl
 
 from casecast.cohort.audit import Finding, audit
 from casecast.cohort.cohort import Cohort
+from casecast.cohort.labelling import label_log
 from casecast.cohort.split import require_enough, split_by_time
-from casecast.cohort.study import prepare_study
 from casecast.errors import InputError, near_matches, one_of
 from casecast.log.event_log import EventLog
-from casecast.model.assess import outcome_rows
 from casecast.rules.judge import judge
 from casecast.rules.rule import SATISFIED, VIOLATED, Rule
 from casecast.study.task import Labelled, Task
+from casecast.targets.outcome import outcome_rows
 
 TRAINING_SHARE = 0.8
 TAUGHT = "@taught"  # marks the events whose prefixes may be learned from
@@ -44,7 +44,7 @@ class Trial:
 
 def honest(labelled: Labelled, seed: int) -> Trial:
     """The latest cases, from the events and labels that were known when they began."""
-    study = prepare_study(_with_open_cases(labelled.log), labelled.task.outcome, closed="all")
+    study = label_log(_with_open_cases(labelled.log), labelled.task.outcome, closed="all")
     require_enough(study.cohort, with_outcome=True)
     if not (split := split_by_time(study.cohort, with_outcome=True)):
         raise InputError("There are too few cases to hold any out.")

@@ -2,6 +2,6 @@
 
 from casecast.learners.lstm.fit import fit_lstm
 from casecast.learners.lstm.fitted import Lstm
-from casecast.learners.lstm.inputs import Questions, Sequences, Settings
+from casecast.learners.lstm.inputs import Head, Questions, Sequences, Settings
 
-__all__ = ["Lstm", "Questions", "Sequences", "Settings", "fit_lstm"]
+__all__ = ["Head", "Lstm", "Questions", "Sequences", "Settings", "fit_lstm"]

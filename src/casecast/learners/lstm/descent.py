@@ -65,10 +65,10 @@ def _losses(params: Arrays, state: Arrays, batch: Batch) -> tuple[Arrays, Arrays
     losses = {}
     for name, output in outputs.items():
         target = batch["targets"][name]
-        if name == "outcome":
-            loss = optax.sigmoid_binary_cross_entropy(output[:, 0], target)
-        elif name == "next":
+        if output.shape[1] > 1:
             loss = optax.softmax_cross_entropy(output, jax.nn.one_hot(target, output.shape[1]))
+        elif target.dtype == jnp.int32:
+            loss = optax.sigmoid_binary_cross_entropy(output[:, 0], target)
         else:
             loss = jnp.abs(output[:, 0] - target)
         losses[name] = (loss * batch["weights"][name]).sum()

@@ -25,7 +25,6 @@ def fit_lstm(
     questions: Questions,
     validation: np.ndarray,
     *,
-    classes: int = 0,
     settings: Settings = Settings(),  # noqa: B008 (frozen)
     seed: int = 0,
     deadline: float | None = None,
@@ -43,7 +42,7 @@ def fit_lstm(
     if not any((weight[~held_out] > 0).any() for weight in questions.weights.values()):
         return None
     rng = np.random.default_rng(seed)
-    tasks = balance(questions, ~held_out, classes)
+    tasks = balance(questions, ~held_out)
     fixed = {
         "first_levels": np.cumsum([0, *sequences.levels[:-1]], dtype=np.int32),
         "number_bins": fit_bins(
@@ -55,8 +54,9 @@ def fit_lstm(
     def finished(weights: Arrays) -> Lstm:
         tensors = weights | fixed | tasks.ranges
         tensors["embedding"] = tensors["embedding"][: sum(sequences.levels)]
-        for name in {"next_head", "next_bias"} & set(tensors):
-            tensors[name] = np.ascontiguousarray(tensors[name][..., :classes])
+        for name, bias in tasks.biases.items():
+            for key in f"{name}_head", f"{name}_bias":
+                tensors[key] = np.ascontiguousarray(tensors[key][..., : len(bias)])
         return Lstm(safetensors.numpy.save(tensors), tuple(questions.targets))
 
     weights = _padded_weights(sequences, tasks, fixed, settings, rng)
@@ -74,10 +74,10 @@ def _padded_weights(
     sequences: Sequences, tasks: Tasks, fixed: Arrays, settings: Settings, rng: np.random.Generator
 ) -> Arrays:
     """Vocabularies are rounded up, so that a fit on more cases mostly reuses the compiled step."""
-    biases = dict(tasks.biases)
-    if "next" in biases:
-        spare = -len(biases["next"]) % 32
-        biases["next"] = np.pad(biases["next"], (0, spare), constant_values=NO_CLASS)
+    biases = {
+        name: np.pad(bias, (0, -len(bias) % 32 if len(bias) > 1 else 0), constant_values=NO_CLASS)
+        for name, bias in tasks.biases.items()
+    }
     levels = max(256, 1 << (sum(sequences.levels) - 1).bit_length())
     outputs = {name: len(bias) for name, bias in biases.items()}
     weights = network.initial_weights(settings, fixed, levels, outputs, rng)

@@ -45,7 +45,7 @@ class Lstm:
                 state[name][rows] += term
 
     def read(self, state: Arrays, clock: np.ndarray) -> Arrays:
-        """The outcome's logit, the next class's probabilities, and the median time and cost."""
+        """By the kind of each target's head: log odds, the classes' probabilities, or a median."""
         parts = [self._answers(take(state, rows), clock[rows]) for rows in _blocks(len(clock))]
         if len(parts) == 1:
             return parts[0]
@@ -65,13 +65,13 @@ class Lstm:
         outputs = network.heads(np, self.params, network.summary(np, state), clock, self.targets)
         answers = {}
         for name, output in outputs.items():
-            if name == "outcome":
-                answers[name] = output[:, 0]
-            elif name == "next":
+            if output.shape[1] > 1:
                 odds = np.exp(output - output.max(axis=1, keepdims=True))
                 answers[name] = odds / odds.sum(axis=1, keepdims=True)
+            elif (amounts := self.params.get(f"{name}_range")) is not None:
+                answers[name] = expand(amounts, output[:, 0])
             else:
-                answers[name] = expand(self.params[f"{name}_range"], output[:, 0])
+                answers[name] = output[:, 0]
         return answers
 
 

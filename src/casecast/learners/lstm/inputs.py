@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -24,18 +25,27 @@ class Sequences:
         return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
 
 
+@dataclass(frozen=True)
+class Head:
+    """How a target is learned: as 0 or 1, as one of `classes` classes, or as an amount's median."""
+
+    kind: Literal["binary", "classes", "amount"]
+    importance: float = 1.0  # its part of the loss, beside the other targets
+    classes: int = 2
+
+
 @dataclass(frozen=True, eq=False)
 class Questions:
-    """Moments at which cases are asked about, with the right answers.
+    """Moments at which cases are asked about, with the right answers by target.
 
-    The targets are any of "outcome" (0 or 1), "next" (a class), "time" (days still to go) and
-    "cost" (still to come). A target's value is ignored where its weight is 0.
+    A target's value is ignored where its weight is 0.
     """
 
     row: np.ndarray  # the last event before the moment
     clock: np.ndarray  # [questions, columns], unscaled numbers that only the heads see
     targets: Arrays
     weights: Arrays
+    heads: dict[str, Head]
 
 
 @dataclass(frozen=True)

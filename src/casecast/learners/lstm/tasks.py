@@ -8,8 +8,6 @@ from casecast.learners.lstm.inputs import Questions
 from casecast.learners.lstm.scaling import compress, fit_range
 from casecast.log.walk import Arrays
 
-IMPORTANCE = {"outcome": 0.5, "next": 4.0, "time": 1.0, "cost": 1.0}
-
 
 @dataclass(frozen=True, eq=False)
 class Tasks:
@@ -18,28 +16,28 @@ class Tasks:
     biases: Arrays  # each head's best constant answer
 
 
-def balance(questions: Questions, training: np.ndarray, classes: int) -> Tasks:
-    """Weigh each task so that its best constant answer loses `IMPORTANCE` on a question."""
+def balance(questions: Questions, training: np.ndarray) -> Tasks:
+    """Weigh each task so that its best constant answer loses its importance on a question."""
     targets, weights, ranges, biases = {}, {}, {}, {}
     for name, given in questions.targets.items():
-        weight = questions.weights[name].astype(np.float64)
+        head, weight = questions.heads[name], questions.weights[name].astype(np.float64)
         target = np.where(weight > 0, given, 0)
         known = training & (weight > 0)
         seen, seen_weight = (
             (target[known], weight[known]) if known.any() else (np.zeros(1), np.ones(1))
         )
         shares = seen_weight / np.sum(seen_weight)
-        if name in ("outcome", "next"):
-            rates = np.bincount(seen.astype(int), shares, classes if name == "next" else 2)
+        if head.kind != "amount":
+            rates = np.bincount(seen.astype(int), shares, head.classes)
             logs = np.log(rates + 0.1 / len(seen))
-            bias, constant_loss = logs if name == "next" else np.diff(logs), -rates @ logs
+            bias, constant_loss = logs if head.kind == "classes" else np.diff(logs), -rates @ logs
         else:
             amounts = ranges[f"{name}_range"] = fit_range(seen)
             target, seen = compress(amounts, target), compress(amounts, seen)
             bias = np.median(seen, keepdims=True)
             constant_loss = shares @ np.abs(seen - bias)
-        scale = IMPORTANCE[name] / max(constant_loss, 0.1) * training.sum() / np.sum(seen_weight)
-        targets[name] = target.astype(np.int32 if name == "next" else np.float32)
+        scale = head.importance / max(constant_loss, 0.1) * training.sum() / np.sum(seen_weight)
+        targets[name] = target.astype(np.float32 if head.kind == "amount" else np.int32)
         weights[name] = (weight * scale * known.any()).astype(np.float32)
         biases[name] = bias.astype(np.float32)
     clock = questions.clock.astype(np.float32, copy=False)

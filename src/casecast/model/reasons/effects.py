@@ -11,8 +11,8 @@ from casecast.learners.lstm.inputs import UNSEEN
 from casecast.log.event_log import EventLog
 from casecast.log.walk import Arrays, Moments, walk
 from casecast.model.predictor import Predictor
-from casecast.model.targets.blend import mix
 from casecast.model.tracker import Tracker
+from casecast.targets.blend import mix
 
 ACTIVITY, AGE, IDLE = "activity", "time open", "idle time"
 TIMING = {
@@ -75,9 +75,9 @@ def find_effects(predictor: Predictor, log: EventLog, moments: Moments) -> Effec
     )
     bounded = outcome.bounded(score, readings["last"])
     by_field[:, names.index(ACTIVITY)] += bounded - score
-    if predictor.silences and IDLE in names:
+    if outcome.idle_tail and IDLE in names:
         by_field[:, names.index(IDLE)] += (
-            logit(predictor.silences.bounded(expit(bounded), readings)) - bounded
+            logit(outcome.idle_tail.bounded(expit(bounded), readings)) - bounded
         )
     return Effects(by_field, by_column, readings)
 
@@ -100,8 +100,9 @@ def _lstm_effects(
     predictor: Predictor, log: EventLog, moments: Moments, readings: Arrays
 ) -> np.ndarray:
     """How far the score moves when one field is made usual. The activities get what remains."""
-    tracker, lstm, usual = predictor.tracker, predictor.tracker.lstm, predictor.usual
-    assert lstm is not None and usual is not None and predictor.outcome is not None
+    tracker, lstm = predictor.tracker, predictor.tracker.lstm
+    assert lstm is not None and predictor.outcome is not None
+    usual = predictor.outcome.usual
     names, places = field_names(tracker)
     score, clock = readings["lstm/outcome"], readings["clock"]
     values = np.array(usual.values, float)

@@ -63,8 +63,8 @@ def find_drivers(predictor: Predictor, cohort: Cohort) -> tuple[Driver, ...]:
 
 
 def _explain(predictor: Predictor, log: EventLog, now: int) -> pl.DataFrame:
-    columns, usual = predictor.tracker.columns, predictor.usual
-    assert usual is not None
+    assert predictor.outcome is not None
+    columns, usual = predictor.tracker.columns, predictor.outcome.usual
     names, places = field_names(predictor.tracker)
     effects = find_effects(predictor, log, Moments(log.last_rows, np.full(log.case_count, now)))
     table, last = effects.readings["table"], effects.readings["last"]

@@ -13,9 +13,9 @@ from casecast.cohort.cohort import Cohort
 from casecast.features.fields import Fields
 from casecast.log.event_log import DAY
 from casecast.log.walk import Arrays
-from casecast.model.targets.outcome import probability
 from casecast.rules.rule import SATISFIED, UNDECIDED
 from casecast.storage.parts import stored
+from casecast.targets.blend import probability
 
 POINTS = 48
 LEAST = float(probability(np.array(-np.inf)))
@@ -23,7 +23,7 @@ LEAST = float(probability(np.array(-np.inf)))
 
 @stored("idle_tail", "waits resumed ended")
 @dataclass(frozen=True)
-class Silences:
+class IdleTail:
     """For each last activity: quantiles of the days until the next event, and the counts."""
 
     waits: tuple[tuple[float, ...], ...]
@@ -50,7 +50,7 @@ class Silences:
         return np.array(self.waits), np.array(self.resumed), np.array(self.ended)
 
 
-def fit_silences(cohort: Cohort, fields: Fields) -> Silences:
+def fit_idle_tail(cohort: Cohort, fields: Fields) -> IdleTail:
     log = cohort.log
     activity, activities = fields.activities(log), fields.activity_codes
     goes_on = np.diff(log.case_of_row) == 0
@@ -62,4 +62,4 @@ def fit_silences(cohort: Cohort, fields: Fields) -> Silences:
         for code, count in enumerate(resumed)
     )
     ended = np.bincount(activity[log.last_rows[cohort.closed]], minlength=activities)
-    return Silences(waits, tuple(resumed.tolist()), tuple(ended.tolist()))
+    return IdleTail(waits, tuple(resumed.tolist()), tuple(ended.tolist()))

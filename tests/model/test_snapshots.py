@@ -5,13 +5,13 @@ import pytest
 from polars.testing import assert_series_equal
 
 import casecast
+from casecast.cohort.labelling import label_log
 from casecast.cohort.moments import morning_moments
-from casecast.cohort.study import prepare_study
 
 
 def test_a_replayed_morning_lists_what_predict_listed_then(model, claims):
     log = model.read(claims)
-    cohort = prepare_study(log, model.outcome).cohort
+    cohort = label_log(log, model.outcome).cohort
     moments = morning_moments(cohort, 10**6)
     replayed = pl.DataFrame(
         {"case": log.events["@case"][moments.row], "at": log.reading.show_times(moments.time)}

@@ -1,18 +1,28 @@
 """The next activity, or the end of the case."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Self
 
 import numpy as np
+import polars as pl
 
 from casecast.learners.lightgbm_trees import LightGbm, LightGbmTrees
+from casecast.learners.lstm import Head
 from casecast.learners.rows import Rows
+from casecast.log.event_log import ACTIVITY, EventLog
 from casecast.log.walk import Arrays
-from casecast.model.targets.blend import best_share, mix
-from casecast.model.targets.sample import Sample, validate_then_refit
 from casecast.storage.parts import stored
+from casecast.targets.blend import best_share, mix
+from casecast.targets.sample import Sample, validate_then_refit
+from casecast.targets.target import FitContext, Labels, Metrics, Prefixes, Target
 from casecast.workers.deadline import Deadline
+from casecast.workers.jobs import Done, Job
 
+END = "(end)"
+UNKNOWN = -1  # the class of an activity that training did not see
+MOST_CLASSES = 1000
 CANDIDATES = 5
 
 
@@ -59,22 +69,79 @@ class NextTrees:
         return by_class
 
 
-@stored("target/next_activity", "boosted lstm_share")
+@stored("target/next_activity", "classes boosted lstm_share")
 @dataclass(frozen=True)
-class NextActivity:
+class NextActivity(Target):
+    name = "next_activity"
+    title = "Next activity"
+
+    classes: tuple[str, ...]
     boosted: NextTrees
     lstm_share: float
 
-    def answers(self, table: np.ndarray, last: np.ndarray, lstm: np.ndarray | None) -> Arrays:
-        trees = self.boosted.predict(table, last)
+    @classmethod
+    def labels(cls, prefixes: Prefixes) -> Labels:
+        value, weight = _following(prefixes, _classes(prefixes.cohort.log))
+        return Labels(value, weight * (value != UNKNOWN))
+
+    def test_labels(self, prefixes: Prefixes) -> Labels:
+        return _following(prefixes, self.classes)
+
+    @classmethod
+    def head(cls, prefixes: Prefixes) -> Head:
+        return Head("classes", importance=4, classes=len(_classes(prefixes.cohort.log)))
+
+    @classmethod
+    def jobs(cls, sample: Sample, context: FitContext) -> dict[str, Job]:
+        sizes = context.fields.activity_codes, len(_classes(context.cohort.log))
+        grow = partial(_grow_trees, sample, *sizes, context.learning_rate, context.seed)
+        return {f"{cls.name}/trees": Job(grow, effort=1.5)}
+
+    @classmethod
+    def assemble(
+        cls, sample: Sample, done: Mapping[str, Done], lstm: np.ndarray | None, context: FitContext
+    ) -> Self:
+        boosted, trees = done[f"{cls.name}/trees"].result
+        rows = sample.held_out.rows
+
+        def brier(chances: np.ndarray) -> np.ndarray:
+            of_truth = chances[np.arange(len(rows)), rows.target]
+            return np.square(chances).sum(axis=1) - 2 * of_truth + 1
+
+        return cls(_classes(context.cohort.log), boosted, best_share(trees, lstm, rows, brier))
+
+    def predict(self, readings: Arrays) -> Arrays:
+        last, lstm = readings["last"], readings.get(f"lstm/{self.name}")
+        trees = self.boosted.predict(readings["table"], last)
         chances = {"trees": trees} | ({} if lstm is None else {"lstm": lstm})
         chances["final"] = mix(trees, lstm, self.lstm_share)
         return {name: chance.argmax(axis=1) for name, chance in chances.items()} | {
             "last activity": self.boosted.successors.arrays[0][last, 0]
         }
 
+    def columns(self, answers: Arrays, facts: Arrays) -> Arrays:
+        return {self.name: np.array(self.classes, object)[answers["final"]]}
 
-def grow_next_trees(
+    def metrics(self, truth: np.ndarray, answers: Arrays) -> dict[str, Metrics]:
+        return {name: {"accuracy": float(np.mean(it == truth))} for name, it in answers.items()}
+
+
+def _classes(log: EventLog) -> tuple[str, ...]:
+    """The end, then the activities, the commonest first."""
+    counts = log.events.group_by(ACTIVITY).len().sort("len", ACTIVITY, descending=[True, False])
+    return (END, *counts[ACTIVITY].head(MOST_CLASSES))
+
+
+def _following(prefixes: Prefixes, classes: tuple[str, ...]) -> Labels:
+    log, row, case = prefixes.cohort.log, prefixes.moments.row, prefixes.case
+    codes = log.events[ACTIVITY].cast(pl.Enum(classes[1:]), strict=False).to_physical()
+    following = np.roll((codes.cast(pl.Int32) + 1).fill_null(UNKNOWN).to_numpy(), -1)
+    following[log.last_rows] = classes.index(END)
+    has_next = (row < log.last_rows[case]) | prefixes.cohort.closed[case]
+    return Labels(following[row], has_next.astype(float))
+
+
+def _grow_trees(
     sample: Sample, activities: int, classes: int, rate: float, seed: int, deadline: Deadline
 ) -> tuple[NextTrees, np.ndarray]:
     candidates = min(CANDIDATES, classes)
@@ -103,18 +170,6 @@ def grow_next_trees(
         return NextTrees(successors, trees, classes)
 
     return validate_then_refit(grow, sample, learner.rounds, deadline)
-
-
-def assemble_next(
-    sample: Sample, grown: tuple[NextTrees, np.ndarray], lstm: np.ndarray | None
-) -> NextActivity:
-    boosted, trees = grown
-    rows = sample.held_out.rows
-
-    def brier(chances: np.ndarray) -> np.ndarray:
-        return np.square(chances).sum(axis=1) - 2 * chances[np.arange(len(rows)), rows.target] + 1
-
-    return NextActivity(boosted, best_share(trees, lstm, rows, brier))
 
 
 def _tuples(matrix: np.ndarray) -> tuple[tuple, ...]:

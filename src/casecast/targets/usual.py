@@ -7,8 +7,8 @@ import numpy as np
 from casecast.features.fields import OTHER
 from casecast.features.running import FeatureColumn
 from casecast.features.timing import DAYS_IDLE
-from casecast.model.targets.sample import Sample
 from casecast.storage.parts import stored
+from casecast.targets.sample import Sample
 
 ROWS = 4000
 FEWEST_ROWS = 20

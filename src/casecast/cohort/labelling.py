@@ -22,7 +22,9 @@ Outcome = str | Mapping[Any, Any] | pl.DataFrame | Any
 
 
 @dataclass(frozen=True)
-class Study:
+class Labelling:
+    """A log's labelled cases, and the rules that labelled them."""
+
     cohort: Cohort
     closing: Closing
     rule: Rule | None
@@ -57,7 +59,7 @@ class Study:
         )
 
 
-def prepare_study(
+def label_log(
     log: EventLog,
     outcome: Outcome | None,
     *,
@@ -67,7 +69,7 @@ def prepare_study(
     holidays: Sequence[str] = (),
     pause: str | None = None,
     despite_doubt: bool = False,
-) -> Study:
+) -> Labelling:
     """Label the log. Doubt about which cases are closed is an error, unless `despite_doubt`."""
     costing = fit_cost(log, cost)
     rule, verdicts = None, None
@@ -90,7 +92,7 @@ def prepare_study(
         closing, is_closed = fit_closing(log, closed, costing)
     if closing.endings and closing.endings.doubt and not despite_doubt:
         raise InputError(closing.endings.doubt)
-    return Study(label_cases(log, closing, is_closed, rule or verdicts), closing, rule, costing)
+    return Labelling(label_cases(log, closing, is_closed, rule or verdicts), closing, rule, costing)
 
 
 def describe_columns(

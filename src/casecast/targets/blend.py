@@ -3,11 +3,17 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy.special import expit
 
 from casecast.learners.rows import Rows
 
+SUREST = 12.0  # in log odds: only a decided case gets 0 or 1
 SHARES = np.arange(11) / 10
 SPREAD = 0.15  # of the share around what is expected, before any validation case is seen
+
+
+def probability(log_odds: np.ndarray) -> np.ndarray:
+    return expit(np.minimum(np.maximum(log_odds, -SUREST, dtype=np.float64), SUREST))
 
 
 def mix(trees: np.ndarray, lstm: np.ndarray | None, share: float) -> np.ndarray:

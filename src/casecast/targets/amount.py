@@ -1,19 +1,25 @@
-"""An amount that is still to come, of time or of cost: its median, and an 80% interval."""
+"""A number that is still to come, such as time or cost: its median, and an 80% interval."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Self
 
 import numpy as np
 
 from casecast.learners.lightgbm_trees import LightGbm, LightGbmTrees
+from casecast.learners.lstm import Head
 from casecast.learners.rows import Rows
 from casecast.log.walk import Arrays
-from casecast.model.targets.blend import best_share, mix
-from casecast.model.targets.interval import Interval, fit_interval
-from casecast.model.targets.sample import Sample, validate_then_refit
 from casecast.storage.parts import stored
+from casecast.targets.blend import best_share, mix
+from casecast.targets.interval import Interval, fit_interval
+from casecast.targets.sample import Sample, validate_then_refit
+from casecast.targets.target import FitContext, Metrics, Prefixes, Target
 from casecast.workers.deadline import Deadline
+from casecast.workers.jobs import Done, Job
 
+STORED_FIELDS = "boosted lstm_share interval can_be_negative baseline"  # for a subclass's `@stored`
 RECENCY = 4.0  # the log of the latest case's weight over the earliest's
 
 
@@ -33,29 +39,71 @@ class AmountTrees:
         return np.array(self.by_last_activity)
 
 
-@stored("amount", "boosted lstm_share interval can_be_negative look_up")
 @dataclass(frozen=True)
-class Amount:
+class Amount(Target):
+    """A subclass gives its `name`, `title` and `labels`. `name` is its column in the list too."""
+
     boosted: AmountTrees
     lstm_share: float
     interval: Interval
     can_be_negative: bool
-    look_up: tuple[float, ...]  # the baseline: the median by last activity
+    baseline: tuple[float, ...]  # the median by last activity
 
-    def answers(self, table: np.ndarray, last: np.ndarray, lstm: np.ndarray | None) -> Arrays:
-        trees = self.boosted.predict(table, last)
+    @classmethod
+    def head(cls, prefixes: Prefixes) -> Head:
+        return Head("amount")
+
+    @classmethod
+    def jobs(cls, sample: Sample, context: FitContext) -> dict[str, Job]:
+        settings = context.fields.activity_codes, context.learning_rate, context.seed
+        return {f"{cls.name}/trees": Job(partial(_grow_trees, sample, *settings), effort=1)}
+
+    @classmethod
+    def assemble(
+        cls, sample: Sample, done: Mapping[str, Done], lstm: np.ndarray | None, context: FitContext
+    ) -> Self:
+        """Blend and calibrate on the validation rows, which neither learner had seen."""
+        boosted, trees = done[f"{cls.name}/trees"].result
+        rows, can_be_negative = sample.held_out.rows, cls.may_be_negative(sample, context)
+        share = best_share(trees, lstm, rows, lambda answer: np.abs(answer - rows.target))
+        interval = fit_interval(_floor(mix(trees, lstm, share), can_be_negative), rows)
+        baseline = _medians(sample.events, context.fields.activity_codes)
+        return cls(boosted, share, interval, can_be_negative, tuple(baseline.tolist()))
+
+    @classmethod
+    def may_be_negative(cls, sample: Sample, context: FitContext) -> bool:
+        return bool((sample.rows.target < 0).any())
+
+    def predict(self, readings: Arrays) -> Arrays:
+        last, lstm = readings["last"], readings.get(f"lstm/{self.name}")
+        trees = self.boosted.predict(readings["table"], last)
         answers = {"trees": trees} | ({} if lstm is None else {"lstm": lstm})
         answers["final"] = _floor(mix(trees, lstm, self.lstm_share), self.can_be_negative)
-        answers["last activity"] = self._look_up[last]
+        answers["last activity"] = self._baseline[last]
         answers["low"], answers["high"] = self.interval.around(answers["final"])
         return {name: _floor(value, self.can_be_negative) for name, value in answers.items()}
 
+    def columns(self, answers: Arrays, facts: Arrays) -> Arrays:
+        ends = {f"{self.name}_{end}": answers[end] for end in ("low", "high")}
+        return {self.name: answers["final"]} | ends
+
+    def metrics(self, truth: np.ndarray, answers: Arrays) -> dict[str, Metrics]:
+        low, high = answers["low"], answers["high"]
+        figures: dict[str, Metrics] = {
+            learner: {"mae": float(np.mean(np.abs(answer - truth)))}
+            for learner, answer in answers.items()
+            if learner not in ("low", "high")
+        }
+        covered = (low <= truth + 1e-9) & (truth - 1e-9 <= high)
+        figures["final"] |= {"coverage": float(covered.mean()), "width": float(np.mean(high - low))}
+        return figures
+
     @cached_property
-    def _look_up(self) -> np.ndarray:
-        return np.array(self.look_up)
+    def _baseline(self) -> np.ndarray:
+        return np.array(self.baseline)
 
 
-def grow_amount_trees(
+def _grow_trees(
     sample: Sample, activities: int, learning_rate: float, seed: int, deadline: Deadline
 ) -> tuple[AmountTrees, np.ndarray]:
     parameters = {
@@ -82,21 +130,6 @@ def grow_amount_trees(
     recency = np.exp(RECENCY * sample.rows.group / max(sample.rows.group.max(), 1))
     recent = replace(sample.rows, weight=sample.rows.weight * recency / recency.mean())
     return validate_then_refit(grow, replace(sample, rows=recent), learner.rounds, deadline)
-
-
-def assemble_amount(
-    sample: Sample,
-    grown: tuple[AmountTrees, np.ndarray],
-    lstm: np.ndarray | None,
-    can_be_negative: bool,
-) -> Amount:
-    """Blend and calibrate on the validation rows, which neither learner had seen."""
-    boosted, trees = grown
-    rows = sample.held_out.rows
-    share = best_share(trees, lstm, rows, lambda answer: np.abs(answer - rows.target))
-    interval = fit_interval(_floor(mix(trees, lstm, share), can_be_negative), rows)
-    look_up = _medians(sample.events, len(boosted.by_last_activity))
-    return Amount(boosted, share, interval, can_be_negative, tuple(look_up.tolist()))
 
 
 def _floor(amount: np.ndarray, can_be_negative: bool) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""What a model predicts. A target owns its labels, fit, columns, metrics and stored form."""
