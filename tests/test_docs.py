@@ -31,9 +31,10 @@ def test_the_readme_runs(tmp_path):
     assert written >= {"report.html", "late.casecast", "list.xlsx", "list.html", "claims.casecast"}
 
 
-def test_the_example_for_researchers_runs():
+def test_the_examples_for_researchers_run():
     names = {}
-    exec(blocks("docs/learners.md", "python")[0], names)
+    exec("".join(blocks("docs/learners.md", "python")), names)
+    assert names["aucs"]["extra trees"] > 0.55
     chances = names["stack"].predict_proba(names["table"].drop("case"))[:, 1]
     assert roc_auc_score(names["labels"], chances) > 0.7
 

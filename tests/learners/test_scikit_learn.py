@@ -49,6 +49,12 @@ def test_they_give_reasons_and_serve(joined, claims):
         assert_same(monitor.observe(stream_of(early)), joined.predict(early, every_event=True))
 
 
+def test_saving_names_the_learner_that_has_no_stored_form(joined, tmp_path):
+    with pytest.raises(casecast.InputError, match='"LogisticRegression" has no safe stored form'):
+        joined.save(tmp_path / "model.casecast")
+    assert not list(tmp_path.iterdir())
+
+
 @pytest.mark.parametrize("classifier", [DecisionTreeClassifier(), KNeighborsClassifier(180)])
 def test_weights_count_even_where_fit_takes_none(classifier):
     target = np.arange(200) % 2

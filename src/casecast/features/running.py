@@ -1,12 +1,8 @@
-"""The features: each is one way to remember a case's events in a fixed number of cells.
-
-`advance` gets the cells, NaN at first, and one event's values for each case. `read` gets the cells
-and the days for which each case has been open. Fields are named by their place in the values.
-"""
+"""Running features: each keeps what it needs of a case's events in a fixed number of cells."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Protocol
 
 import numpy as np
 
@@ -22,7 +18,7 @@ class FeatureColumn:
     """A column of the feature table: a measure of a field, or of one of its levels."""
 
     field: Field
-    measure: Literal["now", "latest", "back", "event", "count", "since", "changes"] | Statistic
+    measure: str  # "now" for the clock, or a feature's word: "latest", "count", "mean"...
     detail: str = ""  # the level that is counted, or the number of the event
 
     @property
@@ -35,9 +31,27 @@ class FeatureColumn:
         return (self.field.source + measure).rstrip()
 
 
+class Feature(Protocol):
+    """It names a field by its place among an event's values. All arrays are float32."""
+
+    @property
+    def cells(self) -> int:
+        """How many numbers it keeps for each case."""
+
+    def columns(self, fields: Sequence[Field]) -> list[FeatureColumn]:
+        """What `read` gives."""
+
+    def advance(self, memory: np.ndarray, values: np.ndarray) -> None:
+        """Update `memory` (cases, cells), NaN at first, by an event's `values` (cases, fields)."""
+
+    def read(self, memory: np.ndarray, days_open: np.ndarray) -> np.ndarray:
+        """The columns' values, of shape (cases, columns)."""
+        return memory
+
+
 @stored("feature/latest", "fields")
 @dataclass(frozen=True)
-class Latest:
+class Latest(Feature):
     """The last known value of each field."""
 
     fields: tuple[int, ...]
@@ -53,13 +67,10 @@ class Latest:
         new = values[:, self.fields]
         np.copyto(memory, new, where=~np.isnan(new))
 
-    def read(self, memory: np.ndarray, days_open: np.ndarray) -> np.ndarray:
-        return memory
-
 
 @stored("feature/window", "fields size skip")
 @dataclass(frozen=True)
-class Window:
+class Window(Feature):
     """The fields of the last `size` events, the latest first, less the `skip` latest."""
 
     fields: tuple[int, ...]
@@ -89,7 +100,7 @@ class Window:
 
 @stored("feature/index", "fields size")
 @dataclass(frozen=True)
-class Index:
+class Index(Feature):
     """The fields of the first `size` events, each in its own place."""
 
     fields: tuple[int, ...]
@@ -112,18 +123,15 @@ class Index:
             first_cells = (values[cases, POSITION].astype(np.intp) - 1) * width
             memory[cases, first_cells + np.arange(width)] = values[cases, self.fields]
 
-    def read(self, memory: np.ndarray, days_open: np.ndarray) -> np.ndarray:
-        return memory
-
 
 @stored("feature/per_level", "field levels measure")
 @dataclass(frozen=True)
-class PerLevel:
+class PerLevel(Feature):
     """For the commonest levels of a field, and the rest as one: how often, or how long ago."""
 
     field: int
     levels: int
-    kind: Literal["count", "since"]
+    measure: Literal["count", "since"]
 
     @property
     def cells(self) -> int:
@@ -132,25 +140,25 @@ class PerLevel:
     def columns(self, fields: Sequence[Field]) -> list[FeatureColumn]:
         field = fields[self.field]
         names = ("(other)", *field.levels[: self.levels])
-        return [FeatureColumn(field, self.kind, name) for name in names]
+        return [FeatureColumn(field, self.measure, name) for name in names]
 
     def advance(self, memory: np.ndarray, values: np.ndarray) -> None:
         codes = values[:, self.field]
         (cases,) = (codes >= 0).nonzero()  # NaN is missing
         cell = codes[cases].astype(np.intp)
         cell[cell > self.levels] = 0
-        if self.kind == "count":
+        if self.measure == "count":
             memory[cases, cell] = np.fmax(memory[cases, cell], 0) + 1
         else:
             memory[cases, cell] = values[cases, ELAPSED]
 
     def read(self, memory: np.ndarray, days_open: np.ndarray) -> np.ndarray:
-        return np.fmax(memory, 0) if self.kind == "count" else days_open[:, None] - memory
+        return np.fmax(memory, 0) if self.measure == "count" else days_open[:, None] - memory
 
 
 @stored("feature/changes", "fields")
 @dataclass(frozen=True)
-class Changes:
+class Changes(Feature):
     """How often each field has changed its value: handovers, for a resource."""
 
     fields: tuple[int, ...]
@@ -174,7 +182,7 @@ class Changes:
 
 @stored("feature/summary", "fields statistics")
 @dataclass(frozen=True)
-class Summary:
+class Summary(Feature):
     """Statistics of each field over the events that have a value for it."""
 
     fields: tuple[int, ...]
@@ -206,6 +214,3 @@ class Summary:
         mean, std = total / count, np.sqrt(squares / count)
         known = {"mean": mean, "max": high, "min": low, "sum": total, "std": std}
         return np.concatenate([known[name] for name in self.statistics], axis=1)
-
-
-Feature = Latest | Window | Index | PerLevel | Changes | Summary

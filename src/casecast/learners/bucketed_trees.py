@@ -2,15 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from casecast.learners.lightgbm_trees import LightGbmTrees
-from casecast.learners.xgboost_trees import XgboostTrees
+from casecast.learners.learner import Fitted
 from casecast.storage.parts import stored
-
-Trees = LightGbmTrees | XgboostTrees
 
 
 @stored("router", "columns centres")
@@ -32,12 +28,8 @@ class Router:
 @dataclass(frozen=True)
 class BucketedTrees:
     router: Router
-    pooled: Trees
-    own: dict[int, Trees]
-
-    @property
-    def booster(self) -> Any:
-        return self.pooled.booster
+    pooled: Fitted
+    own: dict[int, Fitted]
 
     @property
     def rounds(self) -> int:
@@ -58,12 +50,12 @@ class BucketedTrees:
             credits[rows] = own
         return credits
 
-    def _routed(self, table: np.ndarray) -> Iterator[tuple[np.ndarray, Trees]]:
+    def _routed(self, table: np.ndarray) -> Iterator[tuple[np.ndarray, Fitted]]:
         buckets = self.router.buckets(table)
         buckets[~np.isin(buckets, list(self.own))] = -1
         for bucket in np.unique(buckets):
             yield np.flatnonzero(buckets == bucket), self.own.get(bucket, self.pooled)
 
 
-def _start(trees: Trees, row: np.ndarray) -> float:
+def _start(trees: Fitted, row: np.ndarray) -> float:
     return float(trees.score(row)[0] - trees.credit(row).sum())

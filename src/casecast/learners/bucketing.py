@@ -1,12 +1,11 @@
 """Fitting a learner to each bucket of prefixes: by length, by state or by cluster."""
 
 from dataclasses import dataclass
-from typing import cast
 
 import numpy as np
 lazy from sklearn.cluster import KMeans
 
-from casecast.learners.bucketed_trees import BucketedTrees, Router, Trees
+from casecast.learners.bucketed_trees import BucketedTrees, Router
 from casecast.learners.learner import Learner
 from casecast.learners.rows import Rows
 from casecast.workers.deadline import Deadline
@@ -34,7 +33,7 @@ class Bucketed:
         self, rows: Rows, held_out: Rows | None, rounds: int, seed: int, deadline: Deadline
     ) -> BucketedTrees:
         """Each bucket gets the pooled trees' rounds: its own held-out rows are too few to tell."""
-        pooled = cast(Trees, self.learner.fit(rows, held_out, rounds, seed, deadline.share(0.5)))
+        pooled = self.learner.fit(rows, held_out, rounds, seed, deadline.share(0.5))
         router = Router(self.columns, self._centres(rows, seed) if self.clustered else ())
         buckets = router.buckets(rows.table)
         own = {}
@@ -46,7 +45,7 @@ class Bucketed:
             trees = self.learner.fit(part, None, pooled.rounds, seed, deadline)
             if deadline.left < 0:  # cut short, and so worse than the pooled trees
                 break
-            own[int(bucket)] = cast(Trees, trees)
+            own[int(bucket)] = trees
         return BucketedTrees(router, pooled, own)
 
     def _centres(self, rows: Rows, seed: int) -> tuple[tuple[float, ...], ...]:

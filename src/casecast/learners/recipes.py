@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any, Self
 
-lazy from sklearn.base import BaseEstimator, is_classifier
+lazy from sklearn.base import is_classifier
 
 from casecast.errors import InputError
 from casecast.learners import lightgbm_trees, xgboost_trees
@@ -90,10 +90,11 @@ class Recipe:
 
 
 def _as_learner(name: str, given: Any) -> Learner:
-    if isinstance(given, BaseEstimator) and is_classifier(given):
-        return ScikitLearn(name, given)
-    if isinstance(given, Learner) and not isinstance(given, type):
-        return given
+    if not isinstance(given, type):
+        if hasattr(given, "__sklearn_tags__") and is_classifier(given):
+            return ScikitLearn(name, given)
+        if isinstance(given, Learner):
+            return given
     raise InputError(
         f"{given!r} is not a scikit-learn classifier. Give one such as LogisticRegression()."
     )

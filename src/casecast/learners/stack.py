@@ -3,11 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import cast
+from typing import Any
 
 import numpy as np
 
-from casecast.learners.bucketed_trees import BucketedTrees, Trees
 from casecast.learners.learner import Fitted, Learner
 from casecast.learners.metalearner import Metalearner, fit_metalearner
 from casecast.learners.rows import Rows
@@ -17,13 +16,11 @@ from casecast.workers.jobs import Job
 
 FIT_EFFORT = 0.5
 
-Member = Trees | BucketedTrees
-
 
 @stored("stack", "members metalearner")
 @dataclass(frozen=True)
 class Stack:
-    members: dict[str, Member]
+    members: dict[str, Fitted]
     metalearner: Metalearner
 
     def scores(self, table: np.ndarray) -> dict[str, np.ndarray]:
@@ -40,7 +37,8 @@ class Stack:
     @property
     def gains(self) -> np.ndarray:
         """How much the forest made of each column."""
-        return self.members["forest"].booster.feature_importance("gain")  # type: ignore[union-attr]
+        forest: Any = self.members["forest"]
+        return getattr(forest, "pooled", forest).booster.feature_importance("gain")
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,5 +103,5 @@ def combine(fits: Mapping[str, CrossFit], rows: Rows) -> tuple[Stack, np.ndarray
     """The stack of the fitted learners, and its own out-of-fold log odds."""
     scores = np.column_stack([fit.out_of_fold for fit in fits.values()])
     metalearner = fit_metalearner(scores, rows.target, rows.weight, rows.groups)
-    stack = Stack({name: cast(Member, fit.member) for name, fit in fits.items()}, metalearner)
+    stack = Stack({name: fit.member for name, fit in fits.items()}, metalearner)
     return stack, metalearner.score(scores)
