@@ -16,9 +16,9 @@ with atheris.instrument_imports(include=["casecast"]):
     from casecast.errors import InputError
     from casecast.log.read import read_log
     from casecast.log.records import read_records, to_records
-    from casecast.log.values.time_formats import ISO
+    from casecast.log.values.time_formats import ISO, check_format
     from casecast.log.values.time_guess import AS_NUMBERS, DATES
-    from casecast.log.values.times import NO_OFFSET, NO_TIME, parse_time, parse_times
+    from casecast.log.values.times import parse_time, parse_times
 
 WORDS = """
     2024-03-31 2024-10-27 31/12/24 1.2.2024 13/01/2024 01/13/2024 0001-01-01 9999-12-31 1900-01-02
@@ -35,9 +35,11 @@ def text_of(data):
 
 
 def compare(texts, format):
-    column = parse_times(pl.Series(texts, dtype=pl.String), format)
-    for text, *found in zip(texts, *column, strict=True):
-        assert (parse_time(text, format) or (NO_TIME, NO_OFFSET)) == tuple(found), (text, format)
+    check_format(format)
+    # Polars reads only long columns. It forgives a little more, such as a year of one digit.
+    column = parse_times(pl.Series(texts * 129, dtype=pl.String), format)
+    for text, *found in zip(texts, *column, strict=False):
+        assert parse_time(text, format) in (None, tuple(found)), (text, format)
 
 
 def try_times(data):

@@ -4,6 +4,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import polars as pl
 import pytest
+from babel.dates import format_datetime
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -45,10 +46,10 @@ def text_of(*times):
     ),
 )
 def test_formats_are_read_as_strptime_reads_them(times, format):
-    texts = [time.strftime(format) for time in times]
+    texts = [time.strftime(format) for time in times] * 129  # Fewer are read one at a time.
     expected = [micros(datetime.strptime(text, format)) for text in texts]
     assert parse_times(pl.Series(texts), format).wall.tolist() == expected
-    assert [parse_time(text, format)[0] for text in texts] == expected
+    assert [parse_time(text, format)[0] for text in texts[:4]] == expected[:4]
 
 
 @given(MOMENTS, st.integers(-14 * 60, 14 * 60))
@@ -74,7 +75,8 @@ PIECES = ["2024-", "1", "02", "31", "-", "/", ".", " ", "T", ":", "12:30", "Z", 
     st.sampled_from(DATES + AS_NUMBERS),
 )
 def test_a_column_is_read_as_each_value_alone(texts, format):
-    texts += [f"2024-01-02{text}" for text in texts]
+    texts += [f"{day}{text}" for text in texts for day in ("2024-01-02", "1/2/24 1", "2 Mai 24 ")]
+    texts *= 129  # Fewer are read one at a time.
     column = parse_times(pl.Series(texts, dtype=pl.String), format)
     expected = [parse_time(text, format) or (NO_TIME, NO_OFFSET) for text in texts]
     assert list(zip(*column, strict=True)) == expected
@@ -99,6 +101,33 @@ def test_zones_agree_with_the_standard_library(name):
     assert times.tolist() == expected
     alone = [Zone(name, 0).place(int(wall), NO_OFFSET) for wall in clocks.wall]
     assert alone == list(zip(times, offsets, strict=True))
+
+
+@pytest.mark.parametrize("language", ["de", "fr", "es", "pt", "nl", "sv", "pl", "cs", "ru", "tr"])
+@pytest.mark.parametrize("pattern", ["EEE, dd MMM yyyy HH:mm:ss Z", "EEEE d MMMM yyyy H:mm"])
+def test_names_in_other_languages(language, pattern, read):
+    times = [datetime(2024, 1, 1, 8, 5) + timedelta(hours=43 * step) for step in range(200)]
+    log = read(text_of(*(format_datetime(it, pattern, locale=language) for it in times)))
+    assert log.times.tolist() == [micros(it) for it in times]
+
+
+def test_a_word_that_is_no_weekday_makes_no_time(refused):
+    refused(text_of("Mo, 08 Jan 2024", "before 09 Jan 2024"), "before 09 Jan 2024")
+
+
+@pytest.mark.parametrize(
+    ("format", "text"),
+    [
+        ("%a %b %d %H:%M:%S %z %Y", "Mon Jan 8 10:08:00 CET 2024"),
+        ("%FT%T%.f%:z", "2024-01-08T10:08:00.000+01:00"),
+        ("%-d/%-m/%Y %I:%M %p", "8/1/2024 10:08 AM +0100"),
+        ("%H:%M %z %d.%m.%Y", "10:08 +0100 08.01.2024"),
+        ("%Y%m%d %H%M%S", "20240108 100800+01"),
+    ],
+)
+def test_notations_that_a_model_may_have_saved(format, text, read):
+    log = read(text_of(*[text] * 200), time_format=format)
+    assert set(log.times) == {micros(datetime(2024, 1, 8, 9, 8))}
 
 
 def test_the_repeated_and_the_missing_hour(read):

@@ -15,7 +15,7 @@ from casecast.log.roles import find_roles
 from casecast.log.source_columns import as_columns
 from casecast.log.sources import Source, read_tables
 from casecast.log.table import Origin, Table, make_table, match_names, stack, tidy_name
-from casecast.log.values.time_formats import pattern_of
+from casecast.log.values.time_formats import check_format
 from casecast.log.values.zones import check_zone
 from casecast.log.wording import quoted
 
@@ -43,7 +43,7 @@ def read_log(
     The log's `notes` say what was guessed, left out or replaced.
     """
     if time_format:
-        pattern_of(time_format)
+        check_format(time_format)
     if time_zone:
         check_zone(time_zone)
     table = read_table(source, charset)

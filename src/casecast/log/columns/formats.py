@@ -13,7 +13,14 @@ from casecast.log.table import Table, texts_of
 from casecast.log.values import numbers, time_guess
 from casecast.log.values.texts import MISSING_VALUE
 from casecast.log.values.time_formats import ISO
-from casecast.log.values.times import MISSING_TIME, NO_OFFSET, NO_TIME, Clocks, parse_times
+from casecast.log.values.times import (
+    MISSING_TIME,
+    NO_OFFSET,
+    NO_TIME,
+    Clocks,
+    parse_time,
+    parse_times,
+)
 
 TYPED = ""  # the format of a column that came as numbers or times
 
@@ -83,17 +90,16 @@ def fit_times(
     texts, missing = _without(texts_of(cells), MISSING_TIME)
     if texts.null_count() == len(texts):
         return Fitted("time", texts, missing, {TYPED: Clocks.blank(len(texts))})
-    as_saved = {saved: parse_times(texts, saved)} if saved else {}
-    fits_saved = saved and not len(_unread(texts, as_saved[saved]))
-    if fits_saved and saved not in time_guess.DAY_OR_MONTH_FIRST:
+    as_saved = {}
+    if saved and parse_time(texts.drop_nulls()[0], saved):
+        as_saved = {saved: parse_times(texts, saved)}
+        as_saved = {} if len(_unread(texts, as_saved[saved])) else as_saved
+    if as_saved and saved not in time_guess.DAY_OR_MONTH_FIRST:
         return Fitted("time", texts, missing, as_saved, saved)
     options = _by_file(texts, table, lambda part: time_guess.fits(part, formats))
-    found = Fitted("time", texts, missing, options, saved)
-    if fits_saved:
-        return Fitted(
-            "time", texts, missing, as_saved | options if found.complete else as_saved, saved
-        )
-    return found if found.complete or not saved else Fitted("time", texts, missing, as_saved, saved)
+    if saved and not Fitted("time", texts, missing, options).complete:
+        options = as_saved or {saved: parse_times(texts, saved)}
+    return Fitted("time", texts, missing, as_saved | options, saved)
 
 
 def _without(texts: pl.Series, words: frozenset[str]) -> tuple[pl.Series, int]:

@@ -1,12 +1,10 @@
-"""Time formats, and where they find the fields in a text of a given shape.
-
-A shape is a text with every digit made 0. A column has few shapes, so the pattern is matched once
-for each, and the rest is arithmetic on digits.
-"""
+"""What a time format stands for: a date in its order, with any weekday, clock and offset."""
 
 import re
-from functools import lru_cache
-from typing import NamedTuple
+from datetime import UTC, datetime
+from functools import cache, lru_cache
+
+lazy import babel
 
 from casecast.errors import InputError
 from casecast.log.wording import quoted
@@ -14,127 +12,106 @@ from casecast.log.wording import quoted
 ISO = "%Y-%m-%d"
 EPOCH = "%s"  # seconds, or thousandths, millionths or billionths of them: the length tells
 SERIAL = "serial"  # a spreadsheet's days since 1899-12-30
+NUMBERS = {EPOCH: r"[0-9]{9,10}(?:[0-9]{3}){0,3}(?:\.[0-9]*)?", SERIAL: "[0-9]{5}(?:[.,][0-9]+)?"}
 LONGEST = 80
 
-_MONTH_NAMES = (  # English, German, Dutch, French, Spanish, Portuguese and Italian
-    "january januar jän januari janvier janv enero ene janeiro gennaio gen",
-    "february februar februari février févr fév febrero fevereiro fev febbraio",
-    "march märz mär mrz maart mrt mars marzo março",
-    "april avril avr abril abr aprile",
-    "may mai mei mayo maio maggio mag",
-    "june juni juin junio junho giugno giu",
-    "july juli juillet juil julio julho luglio lug",
-    "august augustus août agosto ago",
-    "september sept septembre septiembre setembro settembre set",
-    "october oktober okt octobre octubre outubro out ottobre ott",
-    "november novembre noviembre novembro",
-    "december dezember dez décembre déc diciembre dic dezembro dicembre",
-)
-MONTHS = {
-    name: number
-    for number, names in enumerate(_MONTH_NAMES, 1)
-    for name in (names[:3], *names.split())
-}
+# Not Croatian, whose "listopad" is October where the Polish and the Czech one is November.
+_LANGUAGES = "en de de_AT nl fr es pt it sv da nb fi pl cs sk sl hu ro tr ru uk bg el id"
 # Hours from UTC. Names that several zones share, such as CST, IST and BST, are not here.
-_ZONES = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "cet": 1, "cest": 2, "mez": 1}
-_ZONES |= {"mesz": 2, "eet": 2, "eest": 3, "est": -5, "edt": -4, "pst": -8, "pdt": -7, "jst": 9}
+ZONES = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "cet": 1, "cest": 2, "mez": 1}
+ZONES |= {"mesz": 2, "eet": 2, "eest": 3, "est": -5, "edt": -4, "pst": -8, "pdt": -7, "jst": 9}
 
-_WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}\.?"
-_OFFSET = (
-    rf"(?P<zone>{'|'.join(_ZONES)})?(?:(?P<sign>[-+])(?P<zh>00?)(?::?(?P<zm>00)(?::(?P<zs>00))?)?)?"
-    r"(?: ?\[[\w/+-]+\]| \([\w ]+\)| utc)?"
-)
-_HALF = r"(?P<half>[ap])\.? ?m\.?"
-# Any format that ends with its date takes any of these clocks after it, or none.
 _CLOCK = (
-    r"(?:(?:t|,? +|[:_-]| (?:at|à|um|-) )(?P<H>00?)(?::|(?:\.| ?h ?)(?=00))(?P<M>00?)"
-    r"(?:[:.](?P<S>00?)(?:[.,:](?P<f>0+))?)?"
-    rf"(?: ?{_HALF}| uhr)? ?{_OFFSET}|z)?"
+    r"(?:t|,?\s+|[:_-]| (?:at|à|um|-) )(?P<H>\d\d?)(?::|(?:\.| ?h ?)(?=\d\d))(?P<M>\d\d?)"
+    r"(?:[:.](?P<S>\d\d?)(?:[.,:](?P<f>\d+))?)?(?:\s?(?P<p>[ap]\.?\s?m\.?)| uhr)?"
 )
 # A clock kept as a number has lost its leading zeros, so it is read from the right.
-_PACKED = {
-    "%H%M%S": r"(?!00?[.,]00)(?P<H>0{0,2}?)(?P<M>0{0,2}?)(?P<S>00?)(?:[.,](?P<f>0+))?" + _OFFSET,
-    "%H%M": r"(?P<H>0{0,2}?)(?P<M>00?)",
+_PACKED = r"(?!\d\d?[.,]\d)(?P<H>\d{0,2}?)(?P<M>\d{0,2}?)(?P<S>\d\d?)(?:[.,](?P<f>\d+))?"
+_PACKED_CLOCKS = {
+    **{f"{mark}%H%M%S": mark + _PACKED for mark in " T"},
+    **{f"{mark}%H%M": mark + r"(?P<H>\d{0,2}?)(?P<M>\d\d?)" for mark in " T"},
+    "%H%M%S": r"(?P<H>\d\d)(?P<M>\d\d)(?P<S>\d\d)",
+    "%H%M": r"(?P<H>\d\d)(?P<M>\d\d)",
 }
-_USUAL_CLOCK = re.compile(r"(?:T|,? )%[HI]:%M(?::%S(?:[.,]%f|%\.f)?)?(?: ?%p)?(?: ?%:?[zZ]|Z)?$")
-_FIELDS = {
-    "%Y": "(?P<Y>0000)",
-    "%y": "(?P<y>00)",
-    "%m": "(?P<m>00?)",
-    "%d": "(?P<d>00?)(?:st|nd|rd|th)?",
-    "%b": r"(?P<month>[^\W\d_]{3,10})\.?",
-    "%H": "(?P<H>00?)",
-    "%M": "(?P<M>00?)",
-    "%S": "(?P<S>00?)",
-    "%f": "(?P<f>0+)",
-    ".%f": r"(?:\.(?P<f>0+))?",
-    "%p": _HALF,
-    "%z": _OFFSET,
-    "%a": _WEEKDAY,
-    "%%": "%",
-}
-_SYNONYMS = {"%B": "%b", "%I": "%H", "%e": "%d", "%A": "%a", "%Z": "%z", "%:z": "%z", "%.f": ".%f"}
-_TOKEN = re.compile(r"(?<!%d)%H%M(?:%S)?$|\.%f|%[.:-]?.|\s+|.", re.DOTALL)
-_NUMERIC = ("%Y", "%y", "%m", "%d", "%H", "%M", "%S")
-_WHOLE = {
-    EPOCH: r"(?P<epoch>0{9,10})(?:\.|(?=(?:000){0,3}(?:\.|$)))(?P<f>0*)(?:\.0+)?",
-    SERIAL: r"(?P<days>00000)(?:[.,](?P<part>0+))?",
-}
+_OFFSET = (
+    rf" ?(?P<zone>{'|'.join(ZONES)})?(?:(?P<sign>[-+])(?P<zH>\d\d?)(?::?(?P<zM>[0-5]\d)"
+    r"(?::(?P<zS>\d\d))?)?)?(?: ?\[[\w/+-]+\]| \([\w ]+\)| utc)?"
+)
+_CLOCK_IN_FORMAT = re.compile(
+    r"(?:(?:[T:_-]|,? )(?:%T|%-?[HI][:.]%M(?:[:.]%S)?)|([ T]?%H%M(?:%S)?))"
+    r"(?:[.,]%f|%\.f)?(?: ?%p)?(?: ?%:?[zZ]|Z)?(?=(?: %Y)?$)"
+)
+_WEEKDAY = re.compile(r"([^\W\d_]+(?:-feira)?)\.?,? ")
+_WORD = re.compile(r"\d+|(?!(?:de|st|nd|rd|th)\b)(?<![^\W\d_])[^\W\d_]+")
 
 
-class Layout(NamedTuple):
-    spans: dict[str, tuple[int, int]]  # of each field of digits, in bytes
-    month: int  # where it is named; else 0
-    afternoon: bool | None  # None on a 24-hour clock
-    zone: int | None  # seconds from UTC, before any digits of an offset; None without an offset
-    sign: int
-
-
-@lru_cache(maxsize=256)
-def pattern_of(format: str) -> re.Pattern[str]:
-    if format in _WHOLE:
-        return re.compile(_WHOLE[format])
-    spelt = format.replace("%F", ISO).replace("%T", "%H:%M:%S").replace("%-", "%")
-    tokens = [_SYNONYMS.get(it, it) for it in _TOKEN.findall(_USUAL_CLOCK.sub("", spelt))]
-    fields = [token for token in tokens if "%" in token and token != "%%"]
-    named = re.findall("%(.)", "".join(fields).replace("%y", "%Y").replace("%b", "%m"))
-    known = all(field in _FIELDS or field in _PACKED for field in fields)
-    if len(format) > LONGEST or not known or len(set(named)) < len(named) or {*"Ymd"} - {*named}:
+def check_format(format: str) -> None:
+    if format in NUMBERS:
+        return
+    date_format, example = split_format(format)[0], datetime(2001, 2, 3, tzinfo=UTC)
+    found = len(format) <= LONGEST and read_date(example.strftime(date_format), date_format)
+    if not found or found.date() != example.date():
         raise InputError(
             f"{quoted(format)} is not a time format. Name the day, the month and the year once "
             "each, as in '%d/%m/%Y %H:%M'. The fields are %Y %y %m %b %d %H %I %M %S %f %p %z %a."
         )
-    parts = []
-    for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False):
-        if token in _NUMERIC and (before in _NUMERIC or after in _NUMERIC):
-            parts.append(_FIELDS[token].replace("00?", "00"))
-        elif token in _FIELDS or token in _PACKED:
-            parts.append(_FIELDS.get(token) or _PACKED[token])
-        elif token.isspace():
-            parts.append(r"(?:[-/.]|[.,]? +(?:de )?|)" if "%b" in (before, after) else ",? +")
-        else:
-            parts.append(re.escape(re.sub("[0-9]", "0", token)))
-    weekday = "" if "a" in named else f"(?:{_WEEKDAY},? )?"
-    clock = "" if {*named} & {*"HMSfpz"} else _CLOCK
-    return re.compile(weekday + "".join(parts) + clock, re.IGNORECASE)
+
+
+@lru_cache(maxsize=256)
+def split_format(format: str) -> tuple[str, re.Pattern[str]]:
+    """The format of the date alone, and an expression for the date and the clock's fields."""
+    found = _CLOCK_IN_FORMAT.search(format)
+    date_format = re.sub("^%[aA],? ", "", _CLOCK_IN_FORMAT.sub("", format))
+    clock = _PACKED_CLOCKS.get(found[1] if found else "", _CLOCK) + _OFFSET
+    if re.search("%[HI]", date_format):  # an unusual clock, which `read_date` reads too
+        return date_format, re.compile("(?P<date>.+)")
+    numbers = r"\D+".join(r"\d+" for _ in re.findall("(?:%-?[Yymde])+", date_format))
+    rest = clock if found and found[1] else rf"(?:{clock}(?P<year> \d{{4}})?|z)?"
+    # As in "Mon Jan 8 10:08:00 2024", the year may follow the clock.
+    date = rf"\D+\d+(?= \d\d:.* \d{{4}}$)|\D*{numbers}\D*?"
+    return date_format, re.compile(f"(?P<date>{date}){rest}", re.IGNORECASE)
 
 
 @lru_cache(maxsize=4096)
-def layout_of(format: str, shape: bytes) -> Layout | None:
-    text = shape.decode().replace("\u00a0", " ").replace("\u202f", " ")
-    found = pattern_of(format).fullmatch(text)
-    if not found:
+def read_date(text: str, format: str) -> datetime | None:
+    """`strptime`, with names in many languages and any marks around a month's name."""
+    is_named = re.search("%[bB]", format) and not re.search("%[HI]", format)
+    weekday = None if is_named and len(_WORD.findall(text)) < 4 else _WEEKDAY.match(text)
+    text = text[weekday.end() :] if weekday else text
+    try:
+        if is_named:
+            fields = re.findall("%-?([Yybde])", format.replace("%B", "%b"))
+            words = dict(zip(fields, _WORD.findall(text), strict=True))
+            month = words["b"].isalpha() and number_of(words.pop("b"), "months")
+            text, format = " ".join([str(month), *words.values()]), " %".join(["%m", *words])
+        time = datetime.strptime(text, format)
+    except ValueError, KeyError, re.PatternError:
         return None
-    fields = {name: value.casefold() for name, value in found.groupdict().items() if value}
-    month = MONTHS.get(fields.get("month", ""), 0)
-    if "month" in fields and not month:
+    # Where fields touch, "2024111" could be either of two days.
+    if re.search("%[Yymd]%", format) and len(time.strftime(format)) != len(text):
         return None
-    spans = {}
-    for name, value in fields.items():
-        if value[0] == "0":
-            start = len(shape.decode()[: found.start(name)].encode())
-            spans[name] = (start, start + min(len(value), {"f": 6, "part": 10}.get(name, 10)))
-    has_offset = fields.keys() & {"zone", "sign", "epoch"}
-    zone = _ZONES.get(fields.get("zone", ""), 0) * 3600 if has_offset else None
-    afternoon = fields["half"] == "p" if "half" in fields else None
-    return Layout(spans, month, afternoon, zone, -1 if fields.get("sign") == "-" else 1)
+    return None if weekday and number_of(weekday[1], "days") is None else time
+
+
+@lru_cache(maxsize=1024)
+def number_of(word: str, unit: str) -> int | None:
+    """The number of one of the "months" or the "days" by its name, in the first language to fit."""
+    found = (_names(language, unit).get(word.casefold()) for language in _LANGUAGES.split())
+    return next((number for number in found if number is not None), None)
+
+
+@cache
+def _names(language: str, unit: str) -> dict[str, int]:
+    forms = getattr(babel.Locale.parse(language), unit)
+    names = {
+        name.casefold().rstrip("."): number
+        for use in ("format", "stand-alone")
+        for width in ("wide", "abbreviated")
+        for number, name in forms[use][width].items()
+    }
+    # Programs also cut names short in their own way, and Windows has a German March of its own.
+    for name, number in list(names.items()):
+        for start in name[:2], name[:3], name[:4]:
+            if all(names[it] == number for it in names if it.startswith(start)):
+                names[start] = number
+    return names | ({"mrz": 3} if unit == "months" else {})

@@ -15,7 +15,7 @@ DAY_OR_MONTH_FIRST = frozenset(it for it in _NUMERIC if it.startswith(("%d", "%m
 DATES = (
     *_NUMERIC,
     *("%d %b %Y", "%d %b %y", "%b %d %Y", "%Y %b %d", "%Y年%m月%d日", "%d. %m. %Y"),
-    *("%a %b %d %H:%M:%S %Y", "%a %b %d %H:%M:%S %z %Y", "%Y%m%dT%H%M%S"),
+    "%Y%m%dT%H%M%S",
 )
 # Only a column that is known to hold times is read so: any other could be an id or an amount.
 AS_NUMBERS = ("%Y%m%d", "%Y%m%d%H%M%S", "%Y%m%d%H%M", EPOCH, SERIAL)
@@ -51,8 +51,10 @@ def _candidates(text: str, formats: tuple[str, ...]) -> Iterator[str]:
 def fits(texts: pl.Series, formats: tuple[str, ...] = DATES) -> dict[str, Clocks]:
     """The column under each of the formats that fit most of its values."""
     present = texts.drop_nulls()
-    sample = present.gather_every(max(1, len(present) // 8)).to_list()
-    tried = {format for text in set(sample) for format in _candidates(text, formats)}
+    sample = present.gather_every(len(present) // 64 + 1).to_list()
+    seen = {it for text in sample[:: len(sample) // 8 + 1] for it in _candidates(text, formats)}
+    # A format that fails on the sample is tried only for the sake of the message.
+    tried = {it for it in seen if all(parse_time(text, it) for text in sample)} or seen
     parsed = {format: parse_times(texts, format) for format in formats if format in tried}
     counts = {format: np.count_nonzero(it.wall != NO_TIME) for format, it in parsed.items()}
     best = {format: it for format, it in parsed.items() if counts[format] == max(counts.values())}

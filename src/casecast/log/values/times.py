@@ -1,19 +1,20 @@
-"""Times from text, under a known format: one at a time, or a column at once."""
+"""Times from text in a known format: a column with Polars, or one value without its overhead."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from datetime import datetime, timedelta, timezone
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.lib.stride_tricks import sliding_window_view
 
 from casecast.log.values.texts import MISSING_VALUE
-from casecast.log.values.time_formats import LONGEST, Layout, layout_of
+from casecast.log.values.time_formats import EPOCH, LONGEST, NUMBERS, ZONES, read_date, split_format
 
 SECOND = 1_000_000
 DAY = 86_400 * SECOND
+DAY_ZERO = datetime(1970, 1, 1)
 NO_OFFSET = 1 << 30
 NO_TIME = -(1 << 62)
 # Databases write 0001-01-01, 1899-12-30, 1900-01-01 or 9999-12-31 for "no date".
@@ -21,12 +22,11 @@ _EARLIEST, _LATEST = -25_566 * DAY, 375_000 * DAY
 ZERO_DATES = ("0", "00000000", "0000-00-00", "0000-00-00 00:00:00", "00.00.0000", "00/00/0000")
 MISSING_TIME = MISSING_VALUE | {*ZERO_DATES}
 
-_PIECE = 1 << 16
-_SHAPE = bytes.maketrans(b"123456789", b"0" * 9)
+_SAMPLE, _MOST_SPELLINGS = 128, 12
 # A spreadsheet gives a bare date a midnight, and a bare clock a day.
 MIDNIGHT = r",?[ T](?:00?:00(?::00(?:\.0+)?)?|12:00(?::00)?\s?[Aa][Mm])(?:Z| UTC| ?[-+][0-9:]+)?$"
 _WHOLE = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}T"
-_DAY_ZERO = r"^(?:1899-12-3[01]|1900-01-01|1970-01-01)[ T]"
+_NO_DAY = r"^(?:1899-12-3[01]|1900-01-01|1970-01-01)[ T]"
 
 
 class Clocks(NamedTuple):
@@ -55,115 +55,116 @@ def past_midnight(start: Any, end: Any) -> Any:
 
 def iso_text(time: int, offset: int | None) -> str:
     """Microseconds in UTC as ISO 8601: at an offset, or else naive."""
-    local = datetime(1970, 1, 1) + timedelta(seconds=offset or 0, microseconds=time)
+    local = DAY_ZERO + timedelta(seconds=offset or 0, microseconds=time)
     zone = None if offset is None else timezone(timedelta(seconds=offset))
     return local.replace(tzinfo=zone).isoformat()
 
 
 def parse_time(text: str, format: str) -> tuple[int, int] | None:
-    """The time on the writer's clock, and its offset."""
-    data = text.encode(errors="replace").replace(b"\n", b"?")
-    layout = layout_of(format, data.translate(_SHAPE)) if len(data) <= LONGEST else None
-    if layout is None:
+    """The time on the writer's clock and its offset, or None if the text does not fit."""
+    if format in NUMBERS:
+        number = text.replace(",", ".") if re.fullmatch(NUMBERS[format], text) else "nan"
+        wall, offset = _from_number(float(number), format)
+        return None if wall == NO_TIME else (int(wall), offset)
+    date_format, pattern = split_format(format)
+    found = pattern.fullmatch(text) if len(text) <= LONGEST else None
+    fields = defaultdict(str, found.groupdict("") if found else {})
+    if not found or not (day := read_date(fields["date"] + fields["year"], date_format)):
         return None
-    fields = {name: int(data[start:end]) for name, (start, end) in layout.spans.items()}
-    wall, offset, valid = _compose(layout, fields)
-    return (wall, offset) if valid else None
+    hour, minute, second = (int(fields[name] or 0) for name in "HMS")
+    half = fields["p"][:1].lower()
+    if (hour, minute, second) > ((12, 60) if half else (24, 0, 0)) or minute > 59 or second > 60:
+        return None
+    seconds = (hour % 12 + 12 * (half == "p") if half else hour) * 3600 + minute * 60 + second
+    wall = (day.replace(tzinfo=None) - DAY_ZERO) // timedelta(microseconds=1) + seconds * SECOND
+    wall += int(fields["f"].ljust(6, "0")[:6])
+    if not (fields["zone"] or fields["sign"]):
+        shift = day.utcoffset()
+        return wall, NO_OFFSET if shift is None else int(shift.total_seconds())
+    hour, minute, second = (int(fields["sign"] + (fields[f"z{name}"] or "0")) for name in "HMS")
+    offset = (ZONES.get(fields["zone"].lower(), 0) + hour) * 3600 + minute * 60 + second
+    return (wall, offset) if abs(offset) <= 18 * 3600 else None
+
+
+def _from_number(number: Any, format: str) -> tuple[Any, int]:
+    """The wall time and the offset of a float or an array of them. NaN gives NO_TIME."""
+    if format == EPOCH:
+        unit = np.searchsorted([1e10, 1e13, 1e16], number, "right")
+        return np.where(number > 0, np.round(number * 1000.0 ** (2 - unit)), NO_TIME), 0
+    wall = np.round((number - 25_569) * (DAY / 1000)) * 1000  # A day's fraction is not exact.
+    return np.where((wall >= 0) & (wall < 47_482 * DAY), wall, NO_TIME), NO_OFFSET
 
 
 def parse_times(texts: pl.Series, format: str) -> Clocks:
-    """`parse_time` for a column, in pieces that stay in the processor's cache."""
-    starts = range(0, max(1, len(texts)), _PIECE)
-    pieces = (_parse_piece(texts.slice(start, _PIECE), format) for start in starts)
-    return Clocks(*map(np.concatenate, zip(*pieces, strict=True)))
+    """`parse_time` for a column.
 
-
-def _parse_piece(texts: pl.Series, format: str) -> Clocks:
+    Polars reads each spelling that a sample shows. A column has few different dates, and few
+    texts in other spellings, so those can be read one at a time.
+    """
     clocks = Clocks.blank(len(texts))
-    usable = texts.str.len_bytes() <= LONGEST
-    rows, texts = usable.arg_true(), texts.filter(usable)
-    if rows.is_empty():
+    rows, texts = texts.is_not_null().arg_true().to_numpy(), texts.drop_nulls()
+    if format in NUMBERS:
+        numbers = texts.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        numbers = numbers.set(~texts.str.contains(f"^{NUMBERS[format]}$"), None)
+        clocks.wall[rows], offset = _from_number(numbers.to_numpy(), format)
+        clocks.offset[clocks.wall != NO_TIME] = offset
         return clocks
-    sizes = texts.str.len_bytes().to_numpy().astype(np.int64) + 1
-    starts = np.cumsum(sizes) - sizes
-    data = (texts.str.replace_all("\n", "?", literal=True).str.join("\n").item() + "\n").encode()
-    codes = np.frombuffer(data, np.uint8)
-    for shape, members in _by_shape(data.translate(_SHAPE), len(rows)):
-        layout = layout_of(format, shape)
-        if layout is None:
-            continue
-        digits = np.ascontiguousarray(sliding_window_view(codes, len(shape))[starts[members]].T)
-        fields = {name: _number(digits[start:end]) for name, (start, end) in layout.spans.items()}
-        wall, offset, valid = _compose(layout, fields)
-        places = rows.to_numpy()[members]
-        clocks.wall[places] = np.where(valid, wall, NO_TIME)
-        clocks.offset[places] = np.where(valid, offset, NO_OFFSET)
+    date_format = split_format(format)[0]
+    for spelling, width, offset, year in _spellings(texts, format):
+        if width:  # Polars knows no names but English ones, so it gets the clock alone.
+            tails = texts.str.tail(width)
+            wall = _with_polars("19700101" + tails, "%Y%m%d" + spelling)
+            # To Polars a space may also be no space, which would cut a text in the wrong place.
+            fits = (wall >= 0) & tails.str.starts_with(spelling.partition("%")[0]).to_numpy()
+            days = _parse_distinct(texts.filter(fits).str.head(-width) + year, date_format).wall
+            wall[fits] += days
+            fits[fits] = days != NO_TIME
+        else:
+            wall = _with_polars(texts, date_format + spelling)
+            # Polars takes "24" for a year of %Y, and has other centuries for %y.
+            fits = (wall >= 0) & (wall < 36_000 * DAY)
+        clocks.wall[rows], clocks.offset[rows] = wall, offset
+        rows, texts = rows[~fits], texts.filter(~fits)
+    clocks.wall[rows], clocks.offset[rows] = _parse_distinct(texts, format)
+    clocks.offset[clocks.wall == NO_TIME] = NO_OFFSET
     return clocks
 
 
-def _by_shape(shapes: bytes, count: int) -> list[tuple[bytes, np.ndarray | slice]]:
-    first = shapes[: shapes.index(b"\n") + 1]
-    if len(first) * count == len(shapes) and shapes == first * count:
-        return [(first[:-1], slice(None))]
-    each = pl.Series("shape", [shapes[:-1].decode()]).str.split("\n")[0]
-    groups = each.alias("shape").to_frame().with_row_index().group_by("shape").agg("index")
-    pairs = zip(groups["shape"], groups["index"], strict=True)
-    return [(shape.encode(), members.to_numpy()) for shape, members in pairs]
+def _with_polars(texts: pl.Series, format: str) -> np.ndarray:
+    times = texts.str.to_datetime(format, time_unit="us", strict=False, cache=False)
+    return times.to_physical().fill_null(NO_TIME).to_numpy(writable=True)
 
 
-def _number(digits: np.ndarray) -> np.ndarray:
-    number: Any = np.zeros(digits.shape[1], np.int32 if len(digits) <= 6 else np.int64)
-    for digit in digits:
-        number *= 10
-        number += digit - ord("0")
-    return number
+def _parse_distinct(texts: pl.Series, format: str) -> Clocks:
+    distinct = texts.unique()
+    times = [parse_time(text, format) or (NO_TIME, NO_OFFSET) for text in distinct]
+    codes = texts.cast(pl.Enum(distinct)).to_physical().to_numpy()
+    return Clocks(*(column[codes] for column in np.array(times, np.int64).reshape(-1, 2).T))
 
 
-def _compose(layout: Layout, fields: dict[str, Any]) -> tuple[Any, Any, Any]:
-    """The wall time, its offset and whether it exists. Fields are all ints or all arrays."""
-    get: Callable[..., Any] = fields.get
-    micros = fields["f"] * 10 ** (6 - _width(layout, "f")) if "f" in fields else 0
-    if "epoch" in fields:
-        return fields["epoch"] * SECOND + micros, 0, True
-    if "days" in fields:
-        scale = 10 ** _width(layout, "part") if "part" in fields else 1
-        # A day's fraction is not exact, so it is rounded to milliseconds.
-        millis = (_wide(get("part", 0)) * 86_400_000 + scale // 2) // scale
-        days = fields["days"] - 25_569
-        return _wide(days) * DAY + millis * 1000, NO_OFFSET, (days >= 0) & (days < 47_482)
+def _spellings(texts: pl.Series, format: str) -> list[tuple[str, int, int, str]]:
+    """What follows the date, commonest first: its format, width, offset and any year in it.
 
-    year = fields["Y"] if "Y" in fields else fields["y"] + 1900 + 100 * (fields["y"] < 69)
-    month, day = layout.month or fields["m"], fields["d"]
-    hour, minute, second = get("H", 0), get("M", 0), get("S", 0)
-    leap = (year % 4 == 0) & ((year % 100 != 0) | (year % 400 == 0))
-    last_day = 30 + ((month + (month >> 3)) & 1) - (month == 2) * (2 - leap)
-    valid = (month >= 1) & (month <= 12) & (day >= 1) & (day <= last_day)
-    if layout.afternoon is not None:
-        valid &= hour <= 12
-        hour = hour % 12 + 12 * layout.afternoon
-    seconds = hour * 3600 + minute * 60 + second
-    valid &= (minute < 60) & (second <= 60) & (seconds <= 86_400)
-    offset = NO_OFFSET
-    if layout.zone is not None:
-        offset = layout.zone + layout.sign * (
-            get("zh", 0) * 3600 + get("zm", 0) * 60 + get("zs", 0)
-        )
-        valid &= (get("zm", 0) < 60) & (abs(offset) <= 18 * 3600)
-
-    # In years that begin with March, the leap day is the last and months have a regular length.
-    year = year - (month <= 2)
-    days = 365 * year + year // 4 - year // 100 + year // 400
-    days += (153 * ((month + 9) % 12) + 2) // 5 + day - 719_469
-    return (_wide(days) * 86_400 + seconds) * SECOND + micros, offset, valid
-
-
-def _width(layout: Layout, name: str) -> int:
-    start, end = layout.spans[name]
-    return end - start
-
-
-def _wide(number: Any) -> Any:
-    return number if isinstance(number, int) else number.astype(np.int64)
+    The width is 0 after a date of plain numbers, which need not be cut off.
+    """
+    spellings = Counter[tuple[str, int, int, str]]()
+    for text in texts.gather_every(len(texts) // _SAMPLE + 1) if len(texts) > _SAMPLE else ():
+        time, found = parse_time(text, format), split_format(format)[1].fullmatch(text[:LONGEST])
+        if not time or not found:
+            continue
+        fields = defaultdict(str, found.groupdict(""))
+        codes = {"p": "%p", "f": f"%{len(fields['f'])}f", "S": "%S", "M": "%M"}
+        for name, code in (codes | {"H": "%I" if fields["p"] else "%H"}).items():
+            if fields[name]:
+                text = text[: found.start(name)] + code + text[found.end(name) :]
+        spelling = re.sub(r"\.%(?![369]f)\d+f", "%.f", text[found.end("date") :])
+        # Polars would split the clock "12345" as 12:34:5, and has only three lengths of fraction.
+        is_clear = len(fields["H"]) > ("%H%M" in spelling)
+        if is_clear and not re.search(r"%(?![369]f)\d", spelling):
+            is_plain = re.fullmatch(r"\d+[-./]\d+[-./]\d+", fields["date"]) and "%H%M" not in format
+            width = 0 if is_plain else found.end() - found.end("date")
+            spellings[spelling, width, time[1], fields["year"]] += 1
+    return [spelling for spelling, _ in spellings.most_common(_MOST_SPELLINGS)]
 
 
 def join_time(parts: Sequence[str | None], *, needs_clock: bool) -> str | None:
@@ -176,7 +177,7 @@ def join_time(parts: Sequence[str | None], *, needs_clock: bool) -> str | None:
         return rest[-1]
     if day is None or day in MISSING_TIME:
         return day
-    clocks = [re.sub(_DAY_ZERO, "", part) for part in rest if part and part not in MISSING_VALUE]
+    clocks = [re.sub(_NO_DAY, "", part) for part in rest if part and part not in MISSING_VALUE]
     if not clocks:
         return None if needs_clock else day
     return " ".join([re.sub(MIDNIGHT, "", day), *clocks])
@@ -185,8 +186,9 @@ def join_time(parts: Sequence[str | None], *, needs_clock: bool) -> str | None:
 def join_times(parts: Sequence[pl.Series], *, needs_clock: bool) -> pl.Series:
     """`join_time` for columns."""
     day, *rest = (pl.lit(part) for part in parts)
-    clocks = [pl.when(~it.is_in(MISSING_VALUE)).then(it.str.replace(_DAY_ZERO, "")) for it in rest]
-    pieces = [day.str.replace(MIDNIGHT, ""), *clocks]
+    clocks = [pl.when(~it.is_in(MISSING_VALUE)).then(it.str.replace(_NO_DAY, "")) for it in rest]
+    # With its lost zero, Polars can read a clock such as 80500.
+    pieces = [day.str.replace(MIDNIGHT, ""), *(it.str.replace(r"^\d{5}$", "0$0") for it in clocks)]
     joined = (
         pl.when(day.is_null() & rest[-1].str.contains(_WHOLE))
         .then(rest[-1])
