@@ -1,9 +1,14 @@
 """A log with offsets and no named zone is still read and shown on its own clock."""
 
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
 import polars as pl
 import pytest
 
 import casecast
+from casecast.log.event_log import HOUR
+from casecast.rules.calendar import Calendar
 from casecast.rules.judge import judge
 from casecast.rules.rule import SATISFIED, compile_rule
 
@@ -28,3 +33,18 @@ def test_a_date_in_a_rule_is_on_that_clock_too():
     log = log_at(*times, sent=times)
     rule = compile_rule('F(sent >= "2025-01-13 10:00")', log)
     assert judge(rule, log).outcome == SATISFIED
+
+
+@pytest.mark.parametrize("zone", ["America/Vancouver", "Africa/Casablanca", "Europe/Berlin"])
+def test_a_zone_whose_rules_changed_lately_is_shown_by_the_same_rules(zone):
+    times = [datetime(2027, month, 15, 9) for month in (1, 7)]
+    table = pl.DataFrame({"case": "a", "activity": "x", "time": times})
+    log = casecast.read_log(table, time_zone=zone)
+    expected = [it.replace(tzinfo=ZoneInfo(zone)).isoformat() for it in times]
+    shown = log.reading.show_times(log.times)
+    assert [it.isoformat() for it in shown] == expected
+    assert shown.dt.to_string("%FT%T%:z").to_list() == expected
+    calendar = Calendar("Mon-Sun 09:00-17:00", zone=zone)
+    before, at, after = (calendar.worked(log.times + step * HOUR) for step in (-1, 0, 1))
+    assert (at - before).tolist() == [0, 0]
+    assert (after - at).tolist() == [HOUR, HOUR]

@@ -54,6 +54,17 @@ def test_a_data_set_gives_the_answers_of_the_whole_log(write, claims, fast_model
     assert len(list(fast_model.predict_in_chunks(tmp_path, every_event=True))) > 3
 
 
+@pytest.mark.parametrize("file", ["part.1.parquet", "alone.parquet"])
+def test_a_mistyped_year_is_set_aside_and_named(file, claims, fast_model, tmp_path, caplog):
+    by_time(claims, tmp_path)
+    rows = claims[0].with_columns(pl.col("time").dt.offset_by("27y"))
+    pl.concat([rows, claims[300:600] if "part" in file else rows[:0]]).write_parquet(
+        tmp_path / file
+    )
+    assert_frame_equal(fast_model.predict(tmp_path), fast_model.predict(claims))
+    assert f"row 1 of {tmp_path / file}" in caplog.text
+
+
 def test_large_files_are_a_data_set_and_take_a_case_table(
     claims, fast_model, tmp_path, monkeypatch
 ):

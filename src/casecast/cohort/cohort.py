@@ -1,9 +1,10 @@
 """A log with what is known of its cases at one time."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+import polars as pl
 
 from casecast.cohort.closing import Closing
 from casecast.log.event_log import EventLog
@@ -37,20 +38,22 @@ class Cohort:
 
     def cases(self, chosen: np.ndarray) -> Self:
         """The cohort of the cases marked true."""
-        per_case = {
-            name: value[chosen] for name, value in vars(self).items() if type(value) is np.ndarray
-        }
-        return replace(self, log=self.log.cases(chosen), **per_case)
+        return replace(self, log=self.log.cases(chosen), **self._per_case(chosen))
+
+    def _per_case(self, chosen: np.ndarray) -> dict[str, Any]:
+        return {name: it[chosen] for name, it in vars(self).items() if type(it) is np.ndarray}
 
     def as_known_at(self, time: int) -> Self:
         """The cohort without the events, closings and outcomes that came after `time`."""
-        begun = self.cases(self.began <= time)
+        log = self.log.until(time)
+        places = log.case_ids.cast(pl.Enum(self.log.case_ids)).to_physical().to_numpy()
+        begun = replace(self, **self._per_case(places))
         decided = begun.decided_at <= time
         return replace(
             begun,
-            log=begun.log.until(time),
+            log=log,
             end=time,
-            closed=begun.closed_at <= time,
+            closed=self.closed_at[places] <= time,
             listed_until=np.minimum(begun.listed_until, time),
             outcome=np.where(decided, begun.outcome, UNDECIDED).astype(np.int8),
             decided_at=np.where(decided, begun.decided_at, NEVER),

@@ -12,15 +12,16 @@ from casecast.log.columns.attributes import AttributeReader, fit_attribute
 from casecast.log.columns.case_table import join_cases
 from casecast.log.columns.formats import proven_by
 from casecast.log.columns.identities import names_in, number_cases, without_decoration
-from casecast.log.columns.order import event_order, follows_time
+from casecast.log.columns.order import event_order, follows_time, place_bare_dates
 from casecast.log.columns.overlap import first_copies
+from casecast.log.columns.strays import without_strays
 from casecast.log.event_log import ACTIVITY, CASE, START, TIME, UTC_OFFSET, EventLog, Written
 from casecast.log.names import names_people
 from casecast.log.reading import Kind, Reading
 from casecast.log.table import Table
 from casecast.log.values.time_guess import date_part
-from casecast.log.values.times import NO_TIME
-from casecast.log.wording import quoted
+from casecast.log.values.times import DAY, NO_TIME, SECOND
+from casecast.log.wording import counted, quoted
 
 
 def check_not_empty(table: Table) -> None:
@@ -38,12 +39,19 @@ def prepare(table: Table, roles: Reading, cases: Table | None) -> Table:
 
 
 def assemble(
-    table: Table, reading: Reading, *, trained: bool, time_format: str | None, notes: list[str]
+    table: Table,
+    reading: Reading,
+    *,
+    trained: bool,
+    time_format: str | None,
+    notes: list[str],
+    usual_days: range | None = None,
 ) -> EventLog:
     """Type and sort the events.
 
     `reading` is in the table's own names. If it is `trained`, it has the attributes to read, with
     their kinds and formats; if not, every other column is an attribute, typed by its content.
+    `usual_days` are the days that the whole log covers, if the table is only a part of it.
     """
     notes = [*table.notes, *notes]
     kinds = reading.attributes if trained else _attributes(table, reading)
@@ -69,9 +77,10 @@ def assemble(
     for columns, moment in moments.items():
         format, clocks[columns] = event_times.read_clocks(table, columns, moment, proven, notes)
         formats[columns[0]] = format
-    end, start = clocks[reading.time], clocks.get(reading.start_time)
+    cleared, strays = without_strays(table, [*clocks.values()], usual_days, notes)
+    end, start = cleared[0], cleared[-1] if reading.start_time else None
     reading = event_times.settle_zone(table, reading, end, start, notes)
-    times, starts, offsets = event_times.place_events(table, reading, end, start, notes)
+    times, starts, offsets = event_times.place_events(table, reading, end, start, strays, notes)
 
     sequence = None
     if reading.sequence:
@@ -81,6 +90,12 @@ def assemble(
         else:
             fitted[reading.sequence] = fit_attribute(table, reading.sequence, None, None)
             reading, sequence = replace(reading, sequence=None), None
+
+    is_bare = (times + offsets * SECOND) % DAY == 0
+    dated, (times, sequence) = times, place_bare_dates(cases, times, is_bare, sequence)
+    if moved := int(np.sum(times != dated)):
+        starts = np.where(starts == dated, times, starts)
+        notes.append(f"Gave {counted(moved, 'event')} with only a date the time of the one before.")
 
     events = {
         CASE: ids,
@@ -96,20 +111,21 @@ def assemble(
         formats.setdefault(name, format)
     reader.finish()
 
-    if len(table.origins) == 1:
-        rows = event_order(cases, times, sequence)
-    else:
-        kept = first_copies(events, table.origin_of_row, end.wall == NO_TIME, notes)
-        rows = kept[
-            event_order(cases[kept], times[kept], None if sequence is None else sequence[kept])
-        ]
+    rows = np.arange(len(table))
+    if len(table.origins) > 1:
+        rows = first_copies(events, table.origin_of_row, end.wall == NO_TIME, notes)
+    rows = rows[~np.isin(rows, strays)]
+    rows = rows[event_order(cases[rows], times[rows], None if sequence is None else sequence[rows])]
     frame = pl.DataFrame(events).rechunk()
     if not np.array_equal(rows, np.arange(len(table))):
         frame = frame[rows]
     found = {name: format for name, format in formats.items() if format}
     reading = replace(reading, attributes=attributes, formats=found)
     written = Written(table, rows, frame, time_format, like=None)
-    return EventLog(frame, reading, tuple(notes), written)
+    ties = None
+    if start is not None:
+        ties = rows if sequence is None else np.argsort(np.lexsort((rows, sequence[rows])))
+    return EventLog(frame, reading, tuple(notes), written, ties)
 
 
 def _attributes(table: Table, reading: Reading) -> dict[str, Kind | None]:

@@ -19,6 +19,7 @@ from casecast.log.assemble import check_not_empty
 from casecast.log.columns.attributes import TYPES
 from casecast.log.columns.case_table import NoCaseInCommon
 from casecast.log.columns.identities import names_in
+from casecast.log.columns.strays import ANY_DAY, count_days, usual_days
 from casecast.log.event_log import EventLog
 from casecast.log.parts import Parts
 from casecast.log.read import Source, read_table
@@ -68,7 +69,9 @@ class _Excerpt:
 class _Survey:
     cases: pl.DataFrame  # the ids in the order of their first events, and their numbers of events
     case_columns: tuple[str, ...]  # as this file names them
-    times: tuple[int, int]
+    times: tuple[int, ...]  # the first start and the last end, if any event is left
+    days: np.ndarray  # [2, days]: the days since 1970, and their numbers of times
+    notes: tuple[str, ...]
     sample: _Excerpt
 
 
@@ -98,12 +101,12 @@ def partition(
 ) -> Parts:
     """Cases are grouped as they first appear, so that a partition mostly reads few pieces."""
     share = SAMPLE_EVENTS / sum(piece.rows for piece in pieces)
-    surveys = list(in_order((partial(_survey, it, trained, share) for it in pieces), cluster))
+    surveys, usual = _surveys(pieces, trained, share, cluster)
     case_table = None if cases is None else read_table(cases, charset)
     sampled = _table_of(it.sample for it in surveys)
     if not len(sampled):  # of a few very long cases
         sampled = _table_of([_whole(pieces[0])])
-    sample = read_as_trained(sampled, trained, cases=case_table)
+    sample = read_as_trained(sampled, trained, cases=case_table, usual_days=usual)
     for note in sample.notes:
         logger.info("In a sample of %s events: %s", f"{len(sample):,}", note)
 
@@ -118,6 +121,7 @@ def partition(
             own["case"].unique(),
             sample.reading,
             case_table,
+            usual,
         )
         for own in found.partition_by("part")
     ]
@@ -125,17 +129,35 @@ def partition(
     return Parts(readers, min(times), max(times), sample, is_sampled=True)
 
 
-def _survey(piece: Piece, trained: Reading, share: float) -> _Survey:
+def _surveys(
+    pieces: Sequence[Piece], trained: Reading, share: float, cluster: Cluster
+) -> tuple[list[_Survey], range]:
+    """Also the days that the log covers: only the whole of it shows which times are strays."""
+    calls = (partial(_survey, it, trained, share, ANY_DAY) for it in pieces)
+    surveys = list(in_order(calls, cluster))
+    found, counts = np.hstack([it.days for it in surveys])
+    days, places = np.unique(found, return_inverse=True)
+    usual = usual_days(days, np.bincount(places, counts))
+    for at, piece in enumerate(pieces):
+        if surveys[at].days[0, 0] < usual.start or surveys[at].days[0, -1] >= usual.stop:
+            known, surveys[at] = surveys[at].notes, _survey(piece, trained, share, usual)
+            logger.warning(" ".join(it for it in surveys[at].notes if it not in known))
+    return surveys, usual
+
+
+def _survey(piece: Piece, trained: Reading, share: float, usual: range) -> _Survey:
     whole = _whole(piece)
     table = _table_of([whole])
     check_not_empty(table)
-    log = read_as_trained(table, trained)
+    log = read_as_trained(table, trained, usual_days=usual)
     case_columns = roles_in(table, trained)[0].case
     sampled = log.case_ids.filter(log.case_ids.hash() / 2.0**64 < share)
     return _Survey(
         pl.DataFrame({"case": log.case_ids, "events": log.lengths}),
         case_columns,
-        (int(log.times.min()), int(log.times.max())),
+        (int(log.starts.min()), int(log.times.max())) if len(log) else (),
+        np.array(count_days(log.times, log.starts[log.starts != log.times])),
+        log.notes,
         whole.of_cases(sampled, case_columns),
     )
 
@@ -145,19 +167,20 @@ def _read_partition(
     ids: pl.Series,
     reading: Reading,
     cases: Table | None,
+    usual: range,
 ) -> EventLog:
     table = _table_of(_whole(piece).of_cases(ids, columns) for piece, columns in pieces)
     try:
-        log = read_as_trained(table, reading, cases=cases)
+        log = read_as_trained(table, reading, cases=cases, usual_days=usual)
     except NoCaseInCommon:
-        log = read_as_trained(table, reading)
+        log = read_as_trained(table, reading, usual_days=usual)
     # Other files have what these lack, or the case table has it for other cases.
     absent = (
         pl.lit(None, TYPES[kind]).alias(name)
         for name, kind in reading.attributes.items()
         if name not in log.events
     )
-    return EventLog(log.events.with_columns(absent), reading)
+    return EventLog(log.events.with_columns(absent), reading, ties=log.ties)
 
 
 def _whole(piece: Piece) -> _Excerpt:

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
+from casecast.log.columns.order import event_order
 from casecast.log.reading import Reading
 from casecast.log.table import Table
 from casecast.log.values.times import DAY as DAY
@@ -48,6 +49,8 @@ class EventLog:
     reading: Reading
     notes: tuple[str, ...] = ()  # each guess, and all that was left out or replaced
     written: Written | None = None
+    # In a log with starts, each event's rank among any that come to have the same time.
+    ties: np.ndarray | None = None
 
     def __repr__(self) -> str:
         columns: dict[str, list[str]] = {}
@@ -98,6 +101,10 @@ class EventLog:
     def times(self) -> np.ndarray:
         return self.events[TIME].to_numpy()
 
+    @cached_property
+    def starts(self) -> np.ndarray:
+        return self.events[START].to_numpy()
+
     def filter(self, rows: np.ndarray) -> Self:
         """The log of the rows marked true."""
         if rows.all():
@@ -105,7 +112,7 @@ class EventLog:
         events, written = self.events.filter(rows), None
         if self.written and self.written.events is self.events:
             written = replace(self.written, rows=self.written.rows[rows], events=events)
-        return replace(self, events=events, written=written)
+        return replace(self, events=events, written=written, ties=self._ties_of(rows))
 
     def cases(self, chosen: np.ndarray) -> Self:
         """The log of the cases marked true."""
@@ -118,11 +125,27 @@ class EventLog:
     def in_chunks(self, events: int) -> list[Self]:
         """Runs of whole cases, of about this many events each."""
         rows = self.offsets[cuts_between_cases(self.lengths, events)].tolist()
-        return [type(self)(self.events[first:stop], self.reading) for first, stop in pairwise(rows)]
+        runs = (slice(first, stop) for first, stop in pairwise(rows))
+        return [type(self)(self.events[it], self.reading, ties=self._ties_of(it)) for it in runs]
 
     def until(self, time: int) -> Self:
-        """The log as it stood at a time: later events are not seen."""
-        return self.filter(self.times <= time)
+        """The log as an export at that time would have it.
+
+        Later events are not seen, and one that is under way has its start and no end. That can
+        change the order of events and of cases.
+        """
+        log = self.filter(self.starts <= time)
+        under_way = log.times > time
+        if not under_way.any():
+            return log
+        times, offsets = np.where(under_way, log.starts, log.times), log.events[UTC_OFFSET]
+        if self.reading.time_zone:  # The clocks may change before the end.
+            offsets = pl.Series(self.reading.zone.offsets_at(times), dtype=pl.Int32)
+        ties = log._ties_of(slice(None))
+        rows = np.arange(len(log)) if ties is None else np.argsort(ties)
+        rows = rows[event_order(log.case_of_row[rows], times[rows], None)]
+        events = log.events.with_columns(pl.Series(TIME, times), offsets.alias(UTC_OFFSET))
+        return replace(log, events=events[rows], written=None, ties=log._ties_of(rows))
 
     def summary(self) -> dict[str, Any]:
         """The counts, the first and last time in ISO 8601, and the notes."""
@@ -133,6 +156,10 @@ class EventLog:
             "last_time": self._iso_time(int(self.times.argmax())) if len(self) else None,
             "notes": list(self.notes),
         }
+
+    def _ties_of(self, rows: np.ndarray | slice) -> np.ndarray | None:
+        """None also where the events were changed by hand."""
+        return None if self.ties is None or len(self.ties) != len(self) else self.ties[rows]
 
     def _iso_time(self, row: int) -> str:
         offset = self.events[UTC_OFFSET][row] if self.reading.has_offsets else None

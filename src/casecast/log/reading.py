@@ -13,7 +13,7 @@ from casecast.errors import InputError
 from casecast.log.values.texts import as_text
 from casecast.log.values.time_formats import ISO
 from casecast.log.values.times import MISSING_TIME, is_real, join_time, parse_time
-from casecast.log.values.zones import Zone
+from casecast.log.values.zones import Zone, zone_to_show
 from casecast.log.wording import quoted
 from casecast.storage.parts import stored
 
@@ -92,7 +92,5 @@ class Reading:
 
     def show_times(self, times: np.ndarray) -> pl.Series:
         """Microseconds as times for users: in the log's zone, at its offset, or naive as it is."""
-        hours, rest = divmod(self.utc_offset or 0, 3600)
-        fixed = f"Etc/GMT{-hours:+}" if hours and not rest and -12 <= hours <= 14 else "UTC"
-        zone = self.time_zone or (fixed if self.has_offsets else None)
+        zone = zone_to_show(self.time_zone, self.utc_offset or 0) if self.has_offsets else None
         return pl.Series(times, dtype=pl.Int64).cast(pl.Datetime("us", zone))

@@ -28,6 +28,7 @@ def read_as_trained(
     own: Reading | None = None,
     cases: Table | None = None,
     time_format: str | None = None,
+    usual_days: range | None = None,
 ) -> EventLog:
     """`own` is how the table has been read already, if it has."""
     roles, notes = roles_in(table, trained, own)
@@ -51,7 +52,9 @@ def read_as_trained(
         time_zone=zone or zone_of_column(table.columns[roles.time[0]]),
         utc_offset=trained.utc_offset,
     )
-    log = assemble(table, reading, trained=True, time_format=time_format, notes=notes)
+    log = assemble(
+        table, reading, trained=True, time_format=time_format, notes=notes, usual_days=usual_days
+    )
 
     columns = {name: log.events[name] for name in (CASE, ACTIVITY, TIME, START, UTC_OFFSET)}
     absent = []
@@ -70,7 +73,7 @@ def read_as_trained(
     )
     unseen = (f"No event has {listed(absent)}: read as missing.",) if absent else ()
     written = log.written and replace(log.written, events=events, like=trained)
-    return EventLog(events, result, log.notes + unseen, written)
+    return EventLog(events, result, log.notes + unseen, written, log.ties)
 
 
 def roles_in(

@@ -54,14 +54,16 @@ class Scoring:
         log = whole.until(now)
         closed = self.closing.closed(log, now)
         if self.closing.only_at_export:  # then a case with events to come was not closed yet
-            closed &= log.lengths == whole.lengths[: log.case_count]
+            closed &= ~log.case_ids.is_in(
+                whole.events[CASE].filter(whole.starts > now).implode()
+            ).to_numpy()
         return log.cases(~closed)
 
     def _rows(
         self, read: Callable[[], EventLog], now: int, every_event: bool
     ) -> pl.DataFrame | None:
         log = read()
-        if now < log.times.min():
+        if now < log.starts.min():
             return None
         if every_event:
             return self._event_rows(log.until(now))

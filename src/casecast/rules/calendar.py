@@ -8,11 +8,12 @@ from datetime import date
 from functools import cached_property
 
 import numpy as np
-import polars as pl
 lazy import holidays
 
 from casecast.errors import InputError, near_matches
 from casecast.log.event_log import DAY, SECOND
+from casecast.log.values.times import NO_OFFSET, Clocks
+from casecast.log.values.zones import Zone
 from casecast.storage.parts import stored
 
 USUAL_HOURS = "Mon-Fri 09:00-17:00"
@@ -143,13 +144,8 @@ def _in_utc(local: np.ndarray, zone: str) -> np.ndarray:
     """A repeated time is its first; a skipped one is the moment at which the clock jumps."""
     utc, todo, wall = local.copy(), np.arange(len(local)), local
     while len(todo):
-        found = (
-            pl.Series(wall)
-            .cast(pl.Datetime("us"))
-            .dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null")
-            .to_physical()
-        )
-        utc[todo] = found.fill_null(0).to_numpy()
-        skipped = found.is_null().to_numpy()
+        times, offsets = Zone(zone, 0).place_all(Clocks(wall, np.full(len(wall), NO_OFFSET)))
+        utc[todo] = times
+        skipped = times + offsets * SECOND != wall
         todo, wall = todo[skipped], wall[skipped] + MINUTE
     return utc

@@ -12,6 +12,7 @@ from casecast.log.table import Table
 from casecast.log.values import time_guess
 from casecast.log.values.time_formats import EPOCH, ISO, SERIAL
 from casecast.log.values.times import (
+    DAY,
     MISSING_TIME,
     NO_OFFSET,
     NO_TIME,
@@ -113,10 +114,11 @@ def settle_zone(
             )
         return reading
     naive = [(it.wall != NO_TIME) & (it.offset == NO_OFFSET) for it in columns]
+    is_timed = [rows & (it.wall % DAY != 0) for rows, it in zip(naive, columns, strict=True)]
     offsets = np.concatenate([it.offset[it.offset != NO_OFFSET] for it in columns])
     count = sum(int(rows.sum()) for rows in naive)
-    if len(offsets) and count:
-        row = int(np.logical_or.reduce(naive).argmax())
+    if len(offsets) and np.any(is_timed):  # A bare date has no offset to give.
+        row = int(np.any(is_timed, axis=0).argmax())
         raise InputError(
             f"Some times have an offset from UTC, but {count:,} have none, as in "
             f"{table.place(row)}. Say where those are with --time-zone, such as Europe/Berlin."
@@ -142,16 +144,25 @@ def zone_of_column(cells: pl.Series) -> str | None:
 
 
 def place_events(
-    table: Table, reading: Reading, end: Clocks, start: Clocks | None, notes: list[str]
+    table: Table,
+    reading: Reading,
+    end: Clocks,
+    start: Clocks | None,
+    left_out: np.ndarray,
+    notes: list[str],
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each event's time, start and local offset."""
+    """Each event's time, start and local offset. Only the rows `left_out` may have no time."""
     times, offsets = reading.zone.place_all(end)
     starts, start_offsets = (times, offsets) if start is None else reading.zone.place_all(start)
     if reading.shares_date:
         written, times = times, past_midnight(starts, times)
         if late := int((times != written).sum()):
             notes.append(f"Took the next day for the end of {counted(late, 'event')}.")
+    elif start is not None:  # An end that is only a date is not before its start on that day.
+        is_bare = (end.wall % DAY == 0) & (start.wall // DAY == end.wall // DAY)
+        times = np.where(is_bare, starts, times)
     no_end, no_start = times == NO_TIME, starts == NO_TIME
+    no_end[left_out] = no_start[left_out] = False
     if (blank := no_end & no_start).any():
         raise InputError(
             f"There is no time in {listed(reading.time + reading.start_time, ' or ')} for "

@@ -96,10 +96,31 @@ def fit_times(
         as_saved = {} if len(_unread(texts, as_saved[saved])) else as_saved
     if as_saved and saved not in time_guess.DAY_OR_MONTH_FIRST:
         return Fitted("time", texts, missing, as_saved, saved)
-    options = _by_file(texts, table, lambda part: time_guess.fits(part, formats))
+    options = _by_file(texts, table, lambda part: _fit_formats(part, formats))
     if saved and not Fitted("time", texts, missing, options).complete:
         options = as_saved or {saved: parse_times(texts, saved)}
     return Fitted("time", texts, missing, as_saved | options, saved)
+
+
+def _fit_formats(texts: pl.Series, formats: tuple[str, ...]) -> dict[str, Clocks]:
+    """Dates without a clock may have a format of their own, as when people type them in."""
+    whole = time_guess.fits(texts, formats)
+    if not len(_unread(texts, next(iter(whole.values()), None))):
+        return whole
+    is_timed = texts.str.contains(":", literal=True).fill_null(False)
+    parts = texts.set(~is_timed, None), texts.set(is_timed, None)
+    timed, bare = fitted = [time_guess.fits(part, time_guess.DATES) for part in parts]
+    if not all(Fitted("time", it, 0, fit).complete for it, fit in zip(parts, fitted, strict=True)):
+        return whole
+    # ISO 8601 is always read, so the other format is the one to remember.
+    pairs = {
+        (dates if times == ISO else times): (timed[times], bare[dates])
+        for times in timed
+        for dates in bare
+    }
+    if len(pairs) < len(timed) * len(bare):
+        return whole
+    return {it: Clocks(*np.where(is_timed.to_numpy(), *pair)) for it, pair in pairs.items()}
 
 
 def _without(texts: pl.Series, words: frozenset[str]) -> tuple[pl.Series, int]:

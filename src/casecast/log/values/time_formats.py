@@ -38,7 +38,7 @@ _OFFSET = (
     r"(?::(?P<zS>\d\d))?)?)?(?: ?\[[\w/+-]+\]| \([\w ]+\)| utc)?"
 )
 _CLOCK_IN_FORMAT = re.compile(
-    r"(?:(?:[T:_-]|,? )(?:%T|%-?[HI][:.]%M(?:[:.]%S)?)|([ T]?%H%M(?:%S)?))"
+    r"(?:(?:[T:_-]|,? )(?:%T|%[HI][:.]%M(?:[:.]%S)?)|([ T]?%H%M(?:%S)?))"
     r"(?:[.,]%f|%\.f)?(?: ?%p)?(?: ?%:?[zZ]|Z)?(?=(?: %Y)?$)"
 )
 _WEEKDAY = re.compile(r"([^\W\d_]+(?:-feira)?)\.?,? ")
@@ -60,12 +60,13 @@ def check_format(format: str) -> None:
 @lru_cache(maxsize=256)
 def split_format(format: str) -> tuple[str, re.Pattern[str]]:
     """The format of the date alone, and an expression for the date and the clock's fields."""
+    format = format.replace("%F", ISO).replace("%-", "%").replace("%e", "%d").replace("%B", "%b")
     found = _CLOCK_IN_FORMAT.search(format)
     date_format = re.sub("^%[aA],? ", "", _CLOCK_IN_FORMAT.sub("", format))
     clock = _PACKED_CLOCKS.get(found[1] if found else "", _CLOCK) + _OFFSET
     if re.search("%[HI]", date_format):  # an unusual clock, which `read_date` reads too
         return date_format, re.compile("(?P<date>.+)")
-    numbers = r"\D+".join(r"\d+" for _ in re.findall("(?:%-?[Yymde])+", date_format))
+    numbers = r"\D+".join(r"\d+" for _ in re.findall("(?:%[Yymd])+", date_format))
     rest = clock if found and found[1] else rf"(?:{clock}(?P<year> \d{{4}})?|z)?"
     # As in "Mon Jan 8 10:08:00 2024", the year may follow the clock.
     date = rf"\D+\d+(?= \d\d:.* \d{{4}}$)|\D*{numbers}\D*?"
@@ -75,12 +76,12 @@ def split_format(format: str) -> tuple[str, re.Pattern[str]]:
 @lru_cache(maxsize=4096)
 def read_date(text: str, format: str) -> datetime | None:
     """`strptime`, with names in many languages and any marks around a month's name."""
-    is_named = re.search("%[bB]", format) and not re.search("%[HI]", format)
+    is_named = "%b" in format and not re.search("%[HI]", format)
     weekday = None if is_named and len(_WORD.findall(text)) < 4 else _WEEKDAY.match(text)
     text = text[weekday.end() :] if weekday else text
     try:
         if is_named:
-            fields = re.findall("%-?([Yybde])", format.replace("%B", "%b"))
+            fields = re.findall("%([Yybd])", format)
             words = dict(zip(fields, _WORD.findall(text), strict=True))
             month = words["b"].isalpha() and number_of(words.pop("b"), "months")
             text, format = " ".join([str(month), *words.values()]), " %".join(["%m", *words])

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta, timezone
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,8 +20,17 @@ NO_OFFSET = 1 << 30
 NO_TIME = -(1 << 62)
 # Databases write 0001-01-01, 1899-12-30, 1900-01-01 or 9999-12-31 for "no date".
 _EARLIEST, _LATEST = -25_566 * DAY, 375_000 * DAY
-ZERO_DATES = ("0", "00000000", "0000-00-00", "0000-00-00 00:00:00", "00.00.0000", "00/00/0000")
-MISSING_TIME = MISSING_VALUE | {*ZERO_DATES}
+_ZERO_DATES = product(
+    (
+        "0000-00-00",
+        "0000/00/00",
+        "00000000",
+        *(f"00{it}00{it}{year}" for it in "-/." for year in ("00", "0000")),
+    ),
+    ("", *(mark + "00:00:00.000000000"[:end] for mark in " T" for end in (5, 8, *range(10, 19)))),
+    ("", "Z", " UTC", "+00", "+00:00", " +0000"),
+)
+MISSING_TIME = MISSING_VALUE | {"0", "0" * 14, *map("".join, _ZERO_DATES)}
 
 _SAMPLE, _MOST_SPELLINGS = 128, 12
 # A spreadsheet gives a bare date a midnight, and a bare clock a day.

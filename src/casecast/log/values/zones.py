@@ -1,20 +1,25 @@
-"""From a writer's clock to UTC, and from UTC to the local time of day."""
+"""From a writer's clock to UTC, and from UTC to the local time of day.
 
+The rules of zones come from `zoneinfo` alone. Polars has a copy of its own, which may be older.
+"""
+
+from bisect import bisect
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
-from functools import cached_property
+from datetime import UTC, timedelta
+from functools import cache, cached_property
 from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
+import polars as pl
 
 from casecast.errors import InputError, near_matches
-from casecast.log.values.times import DAY, NO_OFFSET, NO_TIME, SECOND, Clocks
+from casecast.log.values.times import DAY, DAY_ZERO, NO_OFFSET, NO_TIME, SECOND, Clocks
 from casecast.log.wording import quoted
 
-_EPOCH = datetime(1970, 1, 1)
 _SECOND = timedelta(seconds=1)
 _SAMPLE = 2000
+_WEEK = 6 * DAY  # Clocks have been changed and changed back within seven days.
 # One zone for each widespread way of changing the clocks.
 _CHANGING_ZONES = (
     *(f"Europe/{city}" for city in ("Berlin", "London", "Helsinki")),
@@ -60,26 +65,48 @@ class Zone:
         known = clocks.wall != NO_TIME
         wall, offset = np.where(known, clocks.wall, 0), clocks.offset.copy()
         naive = offset == NO_OFFSET
-        offset[naive] = _by_day(self._offset_of_wall, wall[naive]) if self.name else self.fixed
+        offset[naive] = _by_week(self._offset_of_wall, wall[naive]) if self.name else self.fixed
         times = wall - offset * SECOND
-        local = _by_day(self._offset_at, times) if self.name else offset
+        local = self.offsets_at(times) if self.name else offset
         return np.where(known, times, NO_TIME), local
+
+    def offsets_at(self, times: np.ndarray) -> np.ndarray:
+        """The named zone's seconds from UTC at each time in UTC."""
+        return _by_week(self._offset_at, times)
 
     def count_unclear(self, clocks: Clocks) -> int:
         """How many times fall in a repeated or a skipped hour."""
         wall = clocks.wall[(clocks.wall != NO_TIME) & (clocks.offset == NO_OFFSET)]
-        later = _by_day(lambda time: self._offset_of_wall(time, fold=1), wall)
-        return int(np.count_nonzero(_by_day(self._offset_of_wall, wall) != later))
+        later = _by_week(lambda time: self._offset_of_wall(time, fold=1), wall)
+        return int(np.count_nonzero(_by_week(self._offset_of_wall, wall) != later))
 
     def _offset_of_wall(self, wall: int, fold: int = 0) -> int:
-        time = _EPOCH + timedelta(microseconds=wall)
+        time = DAY_ZERO + timedelta(microseconds=wall)
         return (
             self._info.utcoffset(time.replace(fold=1) if fold else time) or timedelta()
         ) // _SECOND
 
     def _offset_at(self, time: int) -> int:
-        local = (_EPOCH + timedelta(microseconds=time)).replace(tzinfo=UTC).astimezone(self._info)
+        local = (DAY_ZERO + timedelta(microseconds=time)).replace(tzinfo=UTC).astimezone(self._info)
         return (local.utcoffset() or timedelta()) // _SECOND
+
+
+@cache
+def zone_to_show(name: str | None, offset: int) -> str:
+    """The zone of a Polars column: the named one, or else a fixed offset or UTC.
+
+    Where Polars has other rules for a zone, its times come out wrong by the difference even as
+    Python objects. Such a zone is shown at its latest offset.
+    """
+    if name:
+        hours = np.arange("2000", "2040", dtype="datetime64[h]").astype("datetime64[us]")
+        ours = Zone(name, 0).offsets_at(hours.view(np.int64))
+        local = pl.Series(hours).dt.convert_time_zone(name).dt.replace_time_zone(None)
+        if np.array_equal((local.to_numpy() - hours).view(np.int64), ours * SECOND):
+            return name
+        offset = int(ours[-1])
+    whole, rest = divmod(offset, 3600)
+    return f"Etc/GMT{-whole:+}" if whole and not rest and -12 <= whole <= 14 else "UTC"
 
 
 def zone_that_fits(clocks: Clocks) -> str | None:
@@ -98,18 +125,18 @@ def zone_that_fits(clocks: Clocks) -> str | None:
     return None
 
 
-def _by_day(offset_of: Callable[[int], int], times: np.ndarray) -> np.ndarray:
-    """Ask twice for each day, and for each time only on the days when the clocks change."""
+def _by_week(offset_of: Callable[[int], int], times: np.ndarray) -> np.ndarray:
+    """Ask twice for each week, and search for the moment in those when the clocks change."""
     if not len(times):
         return np.zeros(0, np.int64)
-    day = times // DAY
-    first = int(day.min())
-    day -= first
-    opening, closing = np.zeros((2, int(day.max()) + 1), np.int64)
-    for it in np.flatnonzero(np.bincount(day)).tolist():
-        opening[it] = offset_of((first + it) * DAY)
-        closing[it] = offset_of((first + it + 1) * DAY - 1)
-    offsets = opening[day]
-    changing = np.flatnonzero(offsets != closing[day])
-    offsets[changing] = [offset_of(time) for time in times[changing].tolist()]
-    return offsets
+    first = int(times.min()) // _WEEK
+    edges, offsets = [], []
+    for week in (np.flatnonzero(np.bincount(times // _WEEK - first)) + first).tolist():
+        seconds = range(week * _WEEK, (week + 1) * _WEEK + 1, SECOND)
+        opening, closing = offset_of(seconds[0]), offset_of(seconds[-1])
+        change = opening != closing and bisect(
+            seconds, False, key=lambda it, new=closing: offset_of(it) == new
+        )
+        edges += [seconds[0], seconds[change]]
+        offsets += [opening, closing]
+    return np.array(offsets)[np.searchsorted(edges, times, "right") - 1]
