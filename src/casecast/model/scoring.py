@@ -34,6 +34,8 @@ class Scoring:
     def require_inputs(self, log: EventLog) -> None:
         require_columns(log, self.predictor.tracker.sources)
         self.familiarity.require_values(log, self.predictor.tracker.encoder.fields)
+        if (rule := self.predictor.tracker.rule) and rule.calendar.holidays:
+            rule.calendar.check_years(log)
 
     def tables(
         self, parts: Parts, now: int, every_event: bool, cluster: Cluster

@@ -1,24 +1,23 @@
 """When a business's clock runs: its working hours, its holidays and its time zone."""
 
 import re
-import warnings
 from collections import Counter
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from functools import cached_property
+from itertools import product
 
 import numpy as np
-lazy import holidays
 
-from casecast.errors import InputError, near_matches
-from casecast.log.event_log import DAY, SECOND
-from casecast.log.values.times import NO_OFFSET, Clocks
+from casecast.errors import InputError
+from casecast.log.event_log import DAY, SECOND, EventLog
+from casecast.log.values.times import DAY_ZERO, NO_OFFSET, Clocks
 from casecast.log.values.zones import Zone
+from casecast.rules.days_off import days_off, weekend_of
 from casecast.storage.parts import stored
 
 USUAL_HOURS = "Mon-Fri 09:00-17:00"
 FIRST_YEAR, END_YEAR = 1900, 2250
-HOLIDAY_YEARS = range(1970, 2101)
 NEVER = np.iinfo(np.int64).max
 
 MINUTE = 60 * SECOND
@@ -49,6 +48,30 @@ class Calendar:
     def working_week(self) -> int:
         return int(self._week.sum()) * MINUTE
 
+    def check_years(self, log: EventLog) -> None:
+        """Refuse a log with years in which the working time is not known."""
+        first, last = (day.year for day in _first_and_last_day(log))
+        known = {"Working time is counted": range(FIRST_YEAR, END_YEAR)}
+        known |= {
+            f"--holidays: those of {it} are known": days_off(it).years for it in self.holidays
+        }
+        for what, years in known.items():
+            if first not in years or last not in years:
+                raise InputError(
+                    f"{what} from {years[0]} to {years[-1]}, and the log runs from {first} to "
+                    f"{last}. Leave out the cases of other years, or give holidays as dates."
+                )
+
+    def check_weekend(self, log: EventLog) -> None:
+        """Refuse the default hours for a country that rests on one of their days."""
+        for entry, day in product(self.holidays, _first_and_last_day(log)):
+            if rest := weekend_of(entry, day) - {5, 6}:
+                raise InputError(
+                    f"--holidays: {WEEKDAYS[min(rest)].title()} is a day of rest in {entry}, and "
+                    f"the default hours are {USUAL_HOURS}. Give --working-hours, such as "
+                    '"Sun-Thu 09:00-17:00".'
+                )
+
     def worked(self, times: np.ndarray) -> np.ndarray:
         """The working time from the calendar's first day up to each time."""
         opens, closes, before = self._shifts
@@ -69,16 +92,30 @@ class Calendar:
     def _shifts(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """When each stretch of work opens and closes, and the time worked before it."""
         days = np.arange(str(FIRST_YEAR), str(END_YEAR), dtype="datetime64[D]")
-        closed = [day for entry in self.holidays for day in _days_off(entry)]
-        numbers = days[~np.isin(days, np.array(closed, "datetime64[D]"))].astype(np.int64)
+        entries = [days_off(entry) for entry in self.holidays]
+        closed = np.array([day for it in entries for day in it.days], "datetime64[D]")
+        swapped = np.array([day for it in entries for day in it.workdays], "datetime64[D]")
+        days = days[~np.isin(days, closed)]
+        numbers, lengths = days.astype(np.int64), self._week.sum(axis=1) * MINUTE
+        weekdays = (numbers + 3) % 7  # Day 0 was a Thursday.
+        # A day of the weekend that is worked in place of another has a usual day's hours.
+        is_short = lengths[weekdays] < self.working_day
+        weekdays[np.isin(days, swapped) & is_short] = np.argmax(lengths == self.working_day)
         edges = []
         for weekday, minutes in enumerate(self._week):
             changes = np.flatnonzero(np.diff(minutes, prepend=False, append=False))
-            midnights = numbers[(numbers + 3) % 7 == weekday] * DAY  # Day 0 was a Thursday.
+            midnights = numbers[weekdays == weekday] * DAY
             edges.append((midnights[:, None] + changes * MINUTE).ravel())
         local = np.sort(np.concatenate(edges))
         opens, closes = (_in_utc(local, self.zone) if self.zone else local).reshape(-1, 2).T.copy()
         return opens, closes, np.concatenate([[0], np.cumsum(closes - opens)])
+
+
+def _first_and_last_day(log: EventLog) -> list[date]:
+    return [
+        (DAY_ZERO + timedelta(days=int(it // DAY))).date()
+        for it in (log.starts.min(), log.times.max())
+    ]
 
 
 def _working_minutes(text: str) -> np.ndarray:
@@ -117,27 +154,6 @@ def _working_minutes(text: str) -> np.ndarray:
     if not has_hours:
         raise fault("hours are missing at the end")
     return week.reshape(7, -1)
-
-
-def _days_off(entry: str) -> list[date]:
-    advice = 'Name a country or region such as "DE" or "DE-BY", or a date such as 2024-12-24.'
-    if entry[:1].isdigit():
-        try:
-            return [date.fromisoformat(entry)]
-        except ValueError:
-            raise InputError(f"--holidays: {entry!r} is not a date. {advice}") from None
-
-    country, _, region = entry.upper().partition("-")
-    known = holidays.list_supported_countries()
-    if country not in known:
-        raise InputError(f"--holidays: no country has the code {country!r}. {advice}")
-    regions = {name.upper(): name for name in known[country]}
-    if region and region not in regions:
-        offer = near_matches(region, regions.values()) or f'Write "{country}" alone.'
-        raise InputError(f"--holidays: {country} has no region {region!r}. {offer}")
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # Some lunar calendars warn of years far from today.
-        return list(holidays.country_holidays(country, regions.get(region), HOLIDAY_YEARS))
 
 
 def _in_utc(local: np.ndarray, zone: str) -> np.ndarray:

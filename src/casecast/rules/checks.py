@@ -6,7 +6,7 @@ import numpy as np
 
 from casecast.errors import InputError, near_matches
 from casecast.log.event_log import ACTIVITY, EventLog
-from casecast.rules.calendar import END_YEAR, FIRST_YEAR, Calendar
+from casecast.rules.calendar import Calendar
 from casecast.rules.conditions import expression, matches
 from casecast.rules.formula import Formula, Overrun, Test
 
@@ -56,13 +56,8 @@ def check_clock(
     log: EventLog,
 ) -> None:
     if any(overrun.working for overrun in overruns):
-        calendar.worked(log.times[:1])  # Reads the holidays now, so that a bad one fails now.
-        years = log.times.astype("datetime64[us]").astype("datetime64[Y]").astype(np.int64) + 1970
-        if ((years < FIRST_YEAR) | (years >= END_YEAR)).any():
-            raise InputError(
-                f"Working time is counted from {FIRST_YEAR} to {END_YEAR - 1}, and the log runs "
-                f"from {years.min()} to {years.max()}. Correct its times."
-            )
+        calendar.worked(log.times[:1])  # Reads the hours now, so that bad ones fail now.
+        calendar.check_years(log)
     elif sets_hours:
         raise InputError(
             "--working-hours and --holidays apply only to a duration in working time, and the rule "

@@ -249,5 +249,7 @@ def compile_rule(
     check_spelling(rule._tests, log)
     sets_hours = working_hours is not None or bool(days_off)
     check_clock(rule._overruns, calendar, sets_hours, rule.pause, log)
+    if working_hours is None:
+        calendar.check_weekend(log)
     rule.encode(replace(log, events=log.events.head(1)))  # Builds the automaton, or refuses to.
     return rule

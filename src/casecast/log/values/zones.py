@@ -6,7 +6,7 @@ The rules of zones come from `zoneinfo` alone. Polars has a copy of its own, whi
 from bisect import bisect
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import UTC, timedelta
+from datetime import datetime, timedelta
 from functools import cache, cached_property
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -87,7 +87,7 @@ class Zone:
         ) // _SECOND
 
     def _offset_at(self, time: int) -> int:
-        local = (DAY_ZERO + timedelta(microseconds=time)).replace(tzinfo=UTC).astimezone(self._info)
+        local = datetime.fromtimestamp(time // SECOND, self._info)
         return (local.utcoffset() or timedelta()) // _SECOND
 
 
@@ -130,7 +130,7 @@ def _by_week(offset_of: Callable[[int], int], times: np.ndarray) -> np.ndarray:
     if not len(times):
         return np.zeros(0, np.int64)
     first = int(times.min()) // _WEEK
-    edges, offsets = [], []
+    offset_of, edges, offsets = cache(offset_of), [], []
     for week in (np.flatnonzero(np.bincount(times // _WEEK - first)) + first).tolist():
         seconds = range(week * _WEEK, (week + 1) * _WEEK + 1, SECOND)
         opening, closing = offset_of(seconds[0]), offset_of(seconds[-1])
