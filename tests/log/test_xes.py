@@ -5,8 +5,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+import casecast
 from casecast.log.event_log import ACTIVITY
-from tests.log.samples import CLEAN, noted, same_events, xes_text
+from casecast.log.read import read_like
+from tests.log.samples import CLEAN, csv_text, noted, same_events, xes_text
 
 SMALL = CLEAN.head(12)
 TEXT = xes_text(SMALL)
@@ -104,7 +106,7 @@ def test_a_file_cut_anywhere_is_refused(refused):
         ('<!DOCTYPE log SYSTEM "log.dtd">' + TEXT, "entities"),
         (TEXT.replace("Check policy", "Check & pay"), "broken"),
         (TEXT.replace("</event>", "<event/></event>", 1), "inside another"),
-        (re.sub("<trace><string[^>]*>", "<trace>", TEXT, count=1), "case id"),
+        (TEXT.replace("<trace>", "", 1).replace("</trace>", "", 1), "case id"),
         ('<?xml version="1.0" encoding="klingon"?>' + TEXT, "encoding"),
         ("<log><object-types/></log>", "object-centric"),
         ("<WorkflowLog/>", "not XES"),
@@ -114,3 +116,46 @@ def test_a_file_cut_anywhere_is_refused(refused):
 )
 def test_refused(content, words, refused):
     refused(content, words)
+
+
+def test_the_point_of_a_float_is_a_decimal_one(read, save):
+    table = SMALL.head(3).select("case", "activity", "time", x=pl.Series(["1.250", "950", "2.125"]))
+    table = table.with_columns(y=pl.lit("12,5"))
+    text = xes_text(table).replace('<string key="x"', '<float key="x"')
+    german = read(csv_text(table.with_columns(x=pl.lit("1.000,5")), ";"))
+    for log in read(text), read_like(save(text), german.reading):
+        assert log.events["x"].to_list() == [1.25, 950, 2.125]
+
+
+@pytest.mark.parametrize(
+    ("name", "count"), [("", 0), ("", 2), ('<id key="concept:name" value=" "/>', 2)]
+)
+def test_traces_without_a_name_stay_apart(name, count, clean, save):
+    text = re.sub("<trace><string[^>]*>", f"<trace>{name}", xes_text(CLEAN), count=count)
+    assert casecast.read_log(save(text)).lengths.tolist() == clean.lengths.tolist()
+    unnamed = casecast.read_log([save(text), save(text)]).case_count - clean.case_count
+    assert unnamed == (count or clean.case_count)
+
+
+@pytest.mark.parametrize(
+    ("classifiers", "activity"),
+    [
+        (['keys="step"', 'keys="concept:name"'], ("step",)),
+        (['keys="org:resource"', "keys=\"concept:name 'the part'\""], ("concept:name", "the part")),
+        (['keys="the part"'], ("the part",)),
+        (['keys="concept:name lifecycle:transition"', 'keys="step"'], ("concept:name",)),
+        (['keys="step" scope="trace"', 'keys="absent"'], ("concept:name",)),
+    ],
+)
+def test_the_first_classifier_gives_the_activity(classifiers, activity, read):
+    head = "".join(f'<classifier name="c{at}" {it}/>' for at, it in enumerate(classifiers))
+    keys = "step", "the part", "lifecycle:transition"
+    text = xes_text(SMALL, head, "".join(f'<string key="{it}" value="complete"/>' for it in keys))
+    assert read(text).reading.activity == activity
+
+
+def test_a_classifier_can_be_named(read):
+    head = '<classifier name="With transition" keys="concept:name lifecycle:transition"/>'
+    text = xes_text(SMALL, head, '<string key="lifecycle:transition" value="start"/>')
+    log = read(text, activity="With transition")
+    assert set(log.events[ACTIVITY]) == set(SMALL["activity"] + "+start")

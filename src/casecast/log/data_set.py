@@ -25,8 +25,8 @@ from casecast.log.parts import Parts
 from casecast.log.read import Source, read_table
 from casecast.log.reading import Reading
 from casecast.log.reread import read_as_trained, roles_in
-from casecast.log.sources.folders import ParquetFile, files_in
-from casecast.log.sources.frames import read_frame, reading_parquet
+from casecast.log.sources.frames import read_frame
+from casecast.log.sources.parquet import ParquetFile, files_in
 from casecast.log.table import Table, stack, tidy_name
 from casecast.workers.cluster import Cluster
 from casecast.workers.jobs import in_order
@@ -46,14 +46,10 @@ class Piece:
     first: int
     rows: int
 
-    def read(self) -> pl.DataFrame:
-        with reading_parquet(self.file.path):
-            return self.file.scan().slice(self.first, self.rows).collect()
-
 
 @dataclass(frozen=True)
 class _Excerpt:
-    path: Path
+    path: str
     frame: pl.DataFrame
     rows: np.ndarray  # their places in the file
 
@@ -85,7 +81,7 @@ def find_pieces(source: Source) -> list[Piece]:
         return []
     pieces = []
     for path in paths:
-        for file in files_in(path) if path.is_dir() else [ParquetFile(path)]:
+        for file in files_in(path) if path.is_dir() else [ParquetFile(path, str(path))]:
             rows = file.count_rows()
             firsts = range(0, rows, PARTITION_EVENTS)
             pieces += [Piece(file, first, min(PARTITION_EVENTS, rows - first)) for first in firsts]
@@ -184,7 +180,8 @@ def _read_partition(
 
 
 def _whole(piece: Piece) -> _Excerpt:
-    return _Excerpt(piece.file.path, piece.read(), piece.first + np.arange(piece.rows))
+    frame = piece.file.read(piece.first, piece.rows)
+    return _Excerpt(str(piece.file.source), frame, piece.first + np.arange(piece.rows))
 
 
 def _table_of(excerpts: Iterable[_Excerpt]) -> Table:
@@ -192,7 +189,7 @@ def _table_of(excerpts: Iterable[_Excerpt]) -> Table:
     tables = []
     for path, of_file in groupby(excerpts, key=lambda it: it.path):
         frames, rows = zip(*((it.frame, it.rows) for it in of_file), strict=True)
-        table = read_frame(pl.concat(frames), str(path))
+        table = read_frame(pl.concat(frames), path)
         numbers = np.concatenate(rows)[table.number_of_row - 1] + 1
         tables.append(replace(table, number_of_row=numbers))
     return stack(tables)

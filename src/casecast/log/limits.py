@@ -23,7 +23,7 @@ def check_unpacked(unpacked: int, packed: int) -> None:
     if unpacked > max(SMALL_BYTES, PACKING_RATIO * packed):
         raise InputError(
             f"It unpacks to more than {PACKING_RATIO} times its size, the limit. "
-            "If you trust it, unpack it yourself."
+            "If you trust it, unpack it yourself, or save it without compression."
         )
 
 

@@ -104,6 +104,11 @@ def read_table(source: Source, charset: str | None = None) -> Table:
 
 def _columns(table: Table, names: Names) -> tuple[str, ...]:
     wanted = [tidy_name(name) for name in ([names] if isinstance(names, str) else names or ())]
+    wanted = [
+        key
+        for it in wanted
+        for key in ([it] if it in table.columns else table.classifiers.get(it, [it]))
+    ]
     found = match_names(wanted, table)
     for name in wanted:
         if name not in found:

@@ -11,6 +11,7 @@ import polars as pl
 
 from casecast.log import limits
 from casecast.log.matching import match, match_roles
+from casecast.log.values.numbers import with_clear_point
 from casecast.log.values.texts import SPACES, as_text
 from casecast.log.wording import counted, listed, quoted
 
@@ -39,6 +40,8 @@ class Table:
     number_of_row: np.ndarray  # as the user would count it in its file
     notes: tuple[str, ...] = ()
     of_case: frozenset[str] = field(default_factory=frozenset)  # from a trace or the case table
+    # XES's names for sets of columns that tell activities apart. The first is the default.
+    classifiers: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.number_of_row)
@@ -180,7 +183,9 @@ def stack(tables: Sequence[Table]) -> Table:
 
     mixed = {name for name, found in types.items() if len(set(found)) > 1}
     for file in files:
-        file |= {name: texts_of(file[name]) for name in mixed & file.keys()}
+        for name in mixed & file.keys():
+            texts = texts_of(file[name])
+            file[name] = with_clear_point(texts) if file[name].dtype.is_float() else texts
     columns = joined_by_name(files, [len(table) for table in tables])
     notes = [note for table in tables for note in table.notes]
     if partial := [name for name, found in types.items() if len(found) < len(tables)]:
@@ -193,6 +198,7 @@ def stack(tables: Sequence[Table]) -> Table:
         np.concatenate([table.number_of_row for table in tables]),
         tuple(notes),
         frozenset(of_case),
+        tables[0].classifiers,
     )
 
 

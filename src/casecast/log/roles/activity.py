@@ -23,6 +23,8 @@ from casecast.log.table import Table, texts_of
 def find_activity(
     table: Table, free: list[str], cases: pl.Series, time: tuple[str, ...]
 ) -> tuple[str, ...]:
+    if declared := _by_classifier(table, free):
+        return declared
     choices = best_named(free, "activity")
     if choices and rank_of(choices[0], "activity") not in (0, 1):
         free = [name for name in free if not _is_event_id(table, name)]
@@ -50,6 +52,23 @@ def find_activity(
             choices = _new_states(table, choices, free, cases, time[0]) or choices
     activity = only(table, choices, "the activity", "--activity")
     return (_without_blanks(table, activity, free, cases),) if activity else ()
+
+
+def _by_classifier(table: Table, free: list[str]) -> tuple[str, ...]:
+    """The columns of the first XES classifier that is not one of people.
+
+    The lifecycle stays a role of its own, so that a rule names an activity without its transition.
+    """
+    for keys in table.classifiers.values():
+        keys = tuple(key for key in keys if not is_sure(key, "lifecycle"))
+        if {*keys} <= {*free} and not all(map(names.names_people, keys)):
+            first, standard = table.columns[keys[0]], table.columns.get("concept:name")
+            if standard is None or not (
+                first.has_nulls() or (len(keys) == 1 and first.equals(standard))
+            ):
+                return keys
+            break
+    return ()
 
 
 def _has_few_values(table: Table, name: str) -> bool:

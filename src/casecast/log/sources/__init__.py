@@ -10,15 +10,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
 from casecast.errors import InputError
 from casecast.log import limits
 from casecast.log.sources.charsets import check_charset
 from casecast.log.sources.delimited import read_delimited
-from casecast.log.sources.folders import files_in
-from casecast.log.sources.frames import read_frame, read_parquet, reading_parquet
+from casecast.log.sources.frames import read_frame
 from casecast.log.sources.json_events import read_json
+from casecast.log.sources.parquet import ParquetFile, files_in
 from casecast.log.sources.refusals import object_centric, refuse_foreign
 from casecast.log.sources.unpacking import Unpacking, members_of, open_archive
 from casecast.log.sources.workbook import is_workbook, read_workbook
@@ -49,16 +47,9 @@ def read_tables(source: Source, charset: str | None = None) -> list[Table]:
     return tables
 
 
-def _read_folder(folder: Path) -> Iterator[Table]:
-    for file in files_in(folder):
-        name = file.path.relative_to(folder)
-        with reading_parquet(name):
-            yield read_parquet(file.scan(), file.path.stat().st_size, str(name))
-
-
 def _read_path(path: Path, charset: str | None) -> list[Table]:
     if path.expanduser().is_dir():
-        return list(_read_folder(path.expanduser()))
+        return [read_frame(it.read(), it.name) for it in files_in(path.expanduser())]
     try:
         with path.expanduser().open("rb") as file:
             # A pipe cannot say how much of it has been read.
@@ -99,8 +90,7 @@ def _read_stream(
                 yield table.noting(*notes)
                 notes = []
     elif head.startswith(b"PAR1"):
-        data = stream.read()
-        yield read_parquet(pl.scan_parquet(io.BytesIO(data)), len(data), name)
+        yield read_frame(ParquetFile(stream.read(), name).read(), name)
     else:
         refuse_foreign(head, stream)
         # Without its marks and its zeros, the ASCII in any of the encodings is plain to see.

@@ -1,43 +1,18 @@
-"""Sources whose columns have types: Parquet, and Polars, pandas and Arrow tables."""
+"""Sources whose columns have types: Polars, pandas and Arrow tables."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+import re
 from typing import Any
 
 import polars as pl
+lazy import pyarrow as pa
 
 from casecast.errors import InputError
 from casecast.log import limits
-from casecast.log.table import Origin, Table, make_table, text_bytes, texts_of
+from casecast.log.table import Origin, Table, make_table, texts_of
 from casecast.log.values.texts import as_text
 from casecast.log.wording import listed
 
-_PARQUET_RATIO = 25  # what a Parquet file is taken to unpack to, for the limit on cells
-
-
-@contextmanager
-def reading_parquet(path: Path | None = None) -> Iterator[None]:
-    it = path or "It"
-    try:
-        yield
-    except pl.exceptions.PolarsError, pl.exceptions.PanicException:
-        raise InputError(
-            f"{it} is damaged or cut short, or no Parquet file. Export it again, or name the files."
-        ) from None
-    except OSError as error:
-        raise InputError(
-            f"{it} does not open: {error.strerror or error}. Check the path."
-        ) from None
-
-
-def read_parquet(scan: pl.LazyFrame, size: int, name: str) -> Table:
-    with reading_parquet():
-        rows = scan.select(pl.len()).collect().item()
-        limits.check_shape(rows, len(scan.collect_schema()), _PARQUET_RATIO * size)
-        frame = scan.collect()
-    limits.check_text(text_bytes(frame.get_columns()), _PARQUET_RATIO * size)
-    return _table(frame.columns, frame.get_columns(), name)
+_UNEVEN_OFFSET = re.compile(r"[-+]\d\d:(?!00)\d\d")
 
 
 def read_frame(source: Any, name: str = "the table") -> Table:
@@ -52,8 +27,26 @@ def read_frame(source: Any, name: str = "the table") -> Table:
         raise InputError(
             f"It is a {type(source).__name__}. Give a path, or a Polars, pandas or Arrow table."
         )
-    frame = source if isinstance(source, pl.DataFrame) else pl.DataFrame(source)
+    is_arrow = hasattr(source, "column_names")
+    frame = from_arrow(pa.table(source)) if is_arrow else pl.DataFrame(source)
     return _table(frame.columns, frame.get_columns(), name)
+
+
+def uneven_offset(field: pa.Field) -> str | None:
+    """The zone of an Arrow column of times, if it is one such as "+05:30", which Polars lacks."""
+    found = _UNEVEN_OFFSET.fullmatch(getattr(field.type, "tz", None) or "")
+    return found[0] if found else None
+
+
+def from_arrow(table: pa.Table) -> pl.DataFrame:
+    """The table in Polars. Times at an uneven offset become ISO 8601 text, which keeps it."""
+    for position, field in enumerate(table.schema):
+        if offset := uneven_offset(field):
+            utc = pl.Series(table[position].cast(pa.timestamp(field.type.unit)))
+            local = utc.dt.offset_by(offset.lstrip("+").replace(":", "h") + "m")
+            texts = local.dt.strftime(f"%FT%T%.6f{offset}")
+            table = table.set_column(position, field.name, texts.to_arrow())
+    return pl.DataFrame(table)
 
 
 def _from_pandas(cells: Any) -> pl.Series:

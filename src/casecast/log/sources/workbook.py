@@ -1,8 +1,10 @@
 """xlsx."""
 
 import re
+import zipfile
 from collections import Counter
 from functools import reduce
+from xml.etree import ElementTree
 
 import fastexcel
 import polars as pl
@@ -14,12 +16,20 @@ from casecast.log.names import roles_named
 from casecast.log.sources.header import ROWS_SEARCHED, Row, find_header, no_header, title_notes
 from casecast.log.sources.unpacking import Unpacking, open_archive
 from casecast.log.table import Origin, Table, make_table, stack
-from casecast.log.wording import counted, listed
+from casecast.log.wording import counted, listed, quoted
 
 _ROW = re.compile(rb"""\sr=["'][A-Za-z]{0,9}(\d{1,12})["']""")
 _COLUMN = re.compile(rb"""\sr=["']([A-Za-z]{1,9})\d{1,12}["']""")
 _ERROR = re.compile(rb""" t=["']e["']""")
 _SHARED_TEXT = re.compile(rb"""t=["']s["'][^<>]{0,99}>\s{0,99}<(?:\w+:)?v>(\d{1,12})""")
+_DURATION_FORMAT = re.compile(rb"""(?i)\[(h+|m+|s+)\]|numFmtId=["']46["']""")
+_FORMULA = re.compile(rb"<(?:\w+:)?f[ >]")
+# A formula's cell with no value. One that came out as an empty text has t="str" and an empty <v>.
+_NOT_CALCULATED = re.compile(
+    rb"""<(?:\w+:)?c\s(?=[^<>]*?\br=["']([A-Z]+)(\d+))(?:(?=[^<>]*t=["']str)(?P<text>))?+[^<>]*>"""
+    rb"\s*<(?:\w+:)?f(?:[^<>]*/>|[^<>]*>[^<]*</[^<>]*>)"
+    rb"(?(text)|(?:\s*<(?:\w+:)?v\s*(?:/>|></[^<>]*>))?)\s*</"
+)
 
 
 def is_workbook(data: bytes) -> bool:
@@ -27,15 +37,20 @@ def is_workbook(data: bytes) -> bool:
 
 
 def read_workbook(data: bytes, name: str, unpacking: Unpacking) -> Table:
-    """The sheet that looks most like a log, with any that continue it under the same header."""
-    errors = _survey(data, unpacking)
+    """The visible sheet that looks most like a log, with any that continue it."""
+    archive = open_archive(data)
+    errors, has_durations, formulas = _survey(archive, unpacking)
     try:
         book = fastexcel.read_excel(data)
-        sheets = {
-            title: book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string").to_polars()
+        loaded = (
+            book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
             for title in book.sheet_names
-        }
-    except fastexcel.FastExcelError as error:
+        )
+        sheets = {it.name: it.to_polars() for it in loaded if it.visible == "visible"}
+        if has_durations:
+            sheets = {title: _with_durations(it, book, title) for title, it in sheets.items()}
+        not_calculated = _by_sheet(formulas, archive) if formulas else {}
+    except (fastexcel.FastExcelError, ElementTree.ParseError) as error:
         reason = str(error).partition("\n")[0]
         raise InputError(f"The workbook is damaged ({reason}). Save it again.") from None
     headers = {
@@ -50,17 +65,40 @@ def read_workbook(data: bytes, name: str, unpacking: Unpacking) -> Table:
     chosen = [title for title in headers if title == best or _continues(names[title], names[best])]
     tables = []
     for title in chosen:
-        origin = Origin(name if len(sheets) == 1 else f"sheet {title} of {name}")
+        origin = Origin(name if len(book.sheet_names) == 1 else f"sheet {title} of {name}")
         start = headers[title].position + 1
+        if empty := [f"{at}{row}" for at, row in not_calculated.get(title, ()) if row >= start]:
+            raise InputError(
+                f"Sheet {quoted(title)} has {counted(len(empty), 'formula')} without a stored "
+                f"result, first in cell {empty[0]}. Open the workbook in a spreadsheet program, "
+                "and save it again."
+            )
         cells: list[pl.Series] = sheets[title].slice(start).get_columns()
         notes = title_notes(headers[title], origin.name)
         tables.append(make_table(origin, names[title], cells, first_number=start + 1, notes=notes))
     table = stack(tables)
     if errors:
         table = table.noting(f"Read as missing: {counted(errors, 'cell')} like #N/A in {name}.")
-    if others := [title for title, it in sheets.items() if title not in chosen and it.height]:
+    blank = [title for title, sheet in sheets.items() if not sheet.height]
+    if others := [title for title in book.sheet_names if title not in chosen + blank]:
         return table.noting(f"Read the sheet {listed(chosen)} of {name}, not {listed(others)}.")
     return table
+
+
+def _with_durations(sheet: pl.DataFrame, book: fastexcel.ExcelReader, title: str) -> pl.DataFrame:
+    """As text, a duration is a date just after 1900. Write it as the sheet shows it: "30:00:00"."""
+    years = sheet.select(pl.all().str.extract(r"^(\d{4})-\d\d-\d\d ").max())
+    if not (early := [it.name for it in years if (it.item() or "9999") < "1910"]):
+        return sheet
+    durations = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="duration").to_polars()
+
+    def as_shown(name: str) -> pl.Expr:
+        length = pl.lit(durations[name]).dt.total_milliseconds()
+        clock = (length.abs() % 3_600_000 * 1_000_000).cast(pl.Time).dt.strftime("%M:%S%.f")
+        sign = pl.when(length < 0).then(pl.lit("-")).otherwise(pl.lit(""))
+        return pl.format("{}{}:{}", sign, length.abs() // 3_600_000, clock)
+
+    return sheet.with_columns(pl.coalesce(as_shown(name), name).alias(name) for name in early)
 
 
 def _continues(header: Row, first: Row) -> bool:
@@ -69,27 +107,49 @@ def _continues(header: Row, first: Row) -> bool:
     return ours == theirs or (roles_named(ours & theirs) == 3 and (ours < theirs or theirs < ours))
 
 
-def _survey(data: bytes, unpacking: Unpacking) -> int:
-    """Check the limits, and count the cells that hold an error, which fastexcel leaves blank.
+type _Cells = dict[str, list[tuple[str, int]]]  # column letters and row numbers
 
-    A sheet is loaded as a full rectangle, with a copy of a shared text in each of its cells.
+
+def _survey(archive: zipfile.ZipFile, unpacking: Unpacking) -> tuple[int, bool, _Cells]:
+    """Check the limits, and find what fastexcel does not tell.
+
+    That is the number of cells that hold an error, whether any has a duration's format, and for
+    each of the archive's files the formulas with no stored result. A sheet is loaded as a full
+    rectangle, with a copy of a shared text in each of its cells.
     """
-    archive = open_archive(data)
     size = sum(member.file_size for member in archive.infolist())
     cells, errors, lengths, uses = 0, 0, [], Counter[bytes]()
+    has_durations, formulas = False, {}
     for member in archive.infolist():
         xml = unpacking.watch(archive.open(member)).read()
         if member.filename.lower().endswith("sharedstrings.xml"):
             lengths += [len(text) for text in re.split(rb"</(?:\w+:)?si>", xml)]
-        uses.update(found[1] for found in _SHARED_TEXT.finditer(xml))
+        if member.filename.endswith("styles.xml"):
+            has_durations |= bool(_DURATION_FORMAT.search(xml))
+        if _FORMULA.search(xml):
+            found = _NOT_CALCULATED.finditer(xml)
+            formulas[member.filename] = [(it[1].decode(), int(it[2][:12])) for it in found]
+        uses.update(_SHARED_TEXT.findall(xml))
         errors += len(_ERROR.findall(xml))
-        rows = max((int(found[1]) for found in _ROW.finditer(xml)), default=0)
-        width = max(map(_column_number, {found[1] for found in _COLUMN.finditer(xml)}), default=1)
+        rows = max(map(int, set(_ROW.findall(xml))), default=0)
+        width = max(map(_column_number, set(_COLUMN.findall(xml))), default=1)
         cells += rows * width
         limits.check_shape(cells // width, width, size)
     shared = ((int(index), count) for index, count in uses.items())
     limits.check_text(sum(lengths[it] * count for it, count in shared if it < len(lengths)), size)
-    return errors
+    return errors, has_durations, formulas
+
+
+def _by_sheet(by_file: _Cells, archive: zipfile.ZipFile) -> _Cells:
+    """The same cells, under the titles of the sheets that the files hold."""
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    files = {it.get("Id"): "xl/" + it.get("Target", "").removeprefix("/xl/") for it in links}
+    return {
+        sheet.get("name", ""): by_file.get(files.get(link, ""), [])
+        for sheet in ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
+        for key, link in sheet.items()
+        if key.endswith("}id")
+    }
 
 
 def _column_number(letters: bytes) -> int:

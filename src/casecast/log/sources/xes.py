@@ -1,10 +1,11 @@
 """XES, streamed into columns of text.
 
-The type that a file gives an attribute is not trusted: one key can have several, and amounts come
-as strings. The defaults under <global> are placeholders, and fill in nothing.
+A column is typed by its values, since one key can have several types and amounts come as strings.
+Only a float's point is always a decimal one. The defaults under <global> fill in nothing.
 """
 
 import io
+import re
 from collections import Counter
 from dataclasses import replace
 
@@ -13,6 +14,7 @@ import polars as pl
 
 from casecast.errors import InputError
 from casecast.log import limits
+from casecast.log.names import is_sure
 from casecast.log.sources.refusals import object_centric
 from casecast.log.sources.xml_tags import Tags, read_tags
 from casecast.log.table import Origin, Table, make_table, text_bytes
@@ -73,6 +75,7 @@ class _Reader:
         self.events, self.traces = _Attributes(), _Attributes()
         self.trace_of_event: list[np.ndarray] = [np.zeros(0, np.int64)]
         self.left_out: Counter[str] = Counter()
+        self.classifiers: dict[str, str] = {}  # the keys of each, as written
         self.size = self.depth = 0
         self.latest = {2: _OTHER, 3: _OTHER}  # what was last opened at a level
 
@@ -94,6 +97,9 @@ class _Reader:
         others = index[(level == 2) & (kind == _OTHER)]
         if len(others) and names.gather(others).is_in(_OBJECT_CENTRIC).any():
             raise object_centric()
+        for tag in others[(names.gather(others) == "classifier").to_numpy()].tolist():
+            if keys := tags.value[tag]:
+                self.classifiers[tags.keys[tags.key_code[tag]]] = keys
         self._check(
             names, index, level, is_event, misplaced=(kind != _OTHER) & ~is_event & ~is_trace
         )
@@ -146,6 +152,17 @@ class _Reader:
         used = np.flatnonzero(np.bincount(trace_of_event[trace_of_event >= 0]))
         self.left_out["empty trace"] = self.traces.count - 1 - len(used)
         notes = [f"Left out {counted(n, it)} of {name}." for it, n in self.left_out.items() if n]
+        if len(trace_of_event) and not columns and not traces:
+            raise InputError(
+                "Its events have no case id, activity or time. Add them to the export."
+            )
+        if "concept:name" in traces or not any(is_sure(it, "case") for it in (*traces, *columns)):
+            ids = traces.get("concept:name", pl.Series(dtype=pl.String).clear(self.traces.count))
+            unnamed = used[(ids.gather(used).str.strip_chars().fill_null("") == "").to_numpy()]
+            if len(unnamed):
+                numbered = [f"trace {it + 1} of {name}" for it in unnamed]
+                traces["concept:name"] = ids.scatter(unnamed, numbered)
+                notes.append(f"Numbered {counted(len(unnamed), 'trace')} without a name.")
         of_case = {}
         for key, cells in traces.items():
             if key == "concept:name":
@@ -158,10 +175,18 @@ class _Reader:
             of_case[key] = cells.gather(trace_of_event)
         limits.check_text(text_bytes(of_case.values()), self.size)
         columns |= of_case
-        if len(trace_of_event) and not columns:
-            raise InputError(
-                "Its events have no case id, activity or time. Add them to the export."
-            )
         origin = Origin(name, "event", has_header=False)
         table = make_table(origin, list(columns), list(columns.values()), notes=notes)
-        return replace(table, of_case=frozenset(of_case.keys() & table.columns.keys()))
+        keys = {name: _keys_in(text, table) for name, text in self.classifiers.items()}
+        return replace(
+            table,
+            of_case=frozenset(of_case.keys() & table.columns.keys()),
+            classifiers={name: it for name, it in keys.items() if {*it} <= table.columns.keys()},
+        )
+
+
+def _keys_in(text: str, table: Table) -> tuple[str, ...]:
+    """A classifier's keys. One with a space should be in quotes, but often is not."""
+    if text in table.columns:
+        return (text,)
+    return tuple(key.strip("'") for key in re.findall(r"'[^']+'|\S+", text))

@@ -18,6 +18,7 @@ import polars as pl
 
 from casecast.errors import InputError
 from casecast.log import limits
+from casecast.log.values.numbers import with_clear_point
 from casecast.log.values.texts import first_of_same
 
 _BATCH = 2 << 20
@@ -37,7 +38,7 @@ class Tags(NamedTuple):
     step: np.ndarray  # in depth: 1 opens, -1 closes, 0 does both
     name: pl.Series  # without a namespace
     key_code: np.ndarray
-    value: pl.Series  # null unless it has a key too
+    value: pl.Series  # null unless it has a key too; a classifier has its name and keys as these
     keys: list[str]  # for each code
     size: int  # of the text so far
 
@@ -116,6 +117,8 @@ def _parse(text: str, size: int) -> Tags:
         step[others.to_numpy()] = steps
         for column, found in zip((name, key, value), fields, strict=True):
             column.scatter(others, pl.Series(found, dtype=pl.String))
+    floats = (name == "float").arg_true()
+    value.scatter(floats, with_clear_point(value.gather(floats)))
     key_code, keys = _encode(key)
     # Adding nothing makes a copy, and lets go of the batch's text.
     return Tags(index, step, name, key_code, value + "", keys.to_list(), size)
@@ -138,5 +141,7 @@ def _parse_one(tag: str) -> tuple[int, str | None, str | None, str | None]:
     with contextlib.suppress(expat.ExpatError):  # about the text after the tag, alone here
         parser.Parse("<" + tag, True)
     name, attributes = found[0] or ("", {})
-    value = attributes.get("value") if "key" in attributes else None
-    return 2 - len(found), name.rpartition(":")[2], attributes.get("key"), value
+    name = name.rpartition(":")[2]
+    is_classifier = name == "classifier" and attributes.get("scope") != "trace"
+    key, value = map(attributes.get, ("name", "keys") if is_classifier else ("key", "value"))
+    return 2 - len(found), name, key, None if key is None else value

@@ -26,10 +26,15 @@ def _pattern(mark: str, other: str) -> re.Pattern[str]:
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 _ACCOUNTING_ZERO = re.compile(rf"(?:{_CURRENCY})\s*-|-\s*(?:{_CURRENCY})")
 _ACCOUNTING_LOSS = re.compile(rf"^({_CURRENCY}) ?\(")
+_DURATION = re.compile(r"(-?)(\d{1,9}):([0-5]\d):([0-5]\d(?:\.\d+)?)", re.ASCII)
 _UNGROUP = str.maketrans("", "", ".," + _GAPS)
 
 
 def parse_number(text: str, mark: str) -> float | None:
+    """The number, or None if the text is none. A duration such as "30:00:00" gives its seconds."""
+    if duration := _DURATION.fullmatch(text):
+        sign, hours, minutes, seconds = duration.groups()
+        return (3600 * int(hours) + 60 * int(minutes) + float(seconds)) * (-1 if sign else 1)
     if _ACCOUNTING_ZERO.fullmatch(text):
         return 0.0
     found = _PATTERNS[mark].fullmatch(_ACCOUNTING_LOSS.sub(r"(\1", text))
@@ -80,6 +85,11 @@ def mark_by_zeros(texts: pl.Series) -> str | None:
             if texts.str.contains(f"[{grouping}][0-9][0-9]0$").any():
                 return mark
     return None
+
+
+def with_clear_point(floats: pl.Series) -> pl.Series:
+    """Texts that are known to be floats, with "1.250" as "1.2500", which cannot be 1,250."""
+    return floats.str.replace(r"^([-+]?[0-9]{1,3}\.[0-9]{3})$", "${1}0")
 
 
 def are_codes(texts: pl.Series) -> bool:
