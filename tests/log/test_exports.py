@@ -5,6 +5,8 @@ from datetime import date, datetime, timedelta
 
 import openpyxl
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 import casecast
 from casecast.log.event_log import ACTIVITY, HOUR, START, TIME
@@ -194,3 +196,26 @@ def test_json_keys_that_come_and_go_in_a_long_file_stay_with_their_events(read):
     log = read("\n".join(map(json.dumps, events)))
     assert log.events["early"].is_not_null().arg_true().to_list() == [1]
     assert log.events["late"].is_not_null().arg_true().to_list() == [20_001]
+
+
+@given(
+    st.lists(st.text('a,;"\n\t é').map(lambda it: f"a{it}a"), min_size=2, max_size=4),
+    st.sampled_from(",;\t"),
+    st.sampled_from(["", " "]),
+    st.booleans(),
+)
+@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
+def test_any_text_comes_back_however_it_is_quoted(read, notes, separator, space, sparing):
+    def cell(text):
+        is_bare = sparing and not {separator, "\n"} & set(text)
+        return text if is_bare else space + '"' + text.replace('"', '""') + '"' + space
+
+    rows = [["case", "activity", "note", "time"], *(["1", "a", it, "2024-01-13"] for it in notes)]
+    log = read("\n".join(separator.join(map(cell, row)) for row in rows))
+    assert log.events["note"].to_list() == notes
+
+
+def test_rows_may_end_in_a_separator_that_the_header_lacks(read, refused):
+    text = HEADER + '1,a,2024-01-13,"two\nlines",\n' * 3
+    assert read(text).events["x"].to_list() == ["two\nlines"] * 3
+    refused(text + "1,a,2024-01-13,1,200\n", "Line 8 has 5 fields")

@@ -186,7 +186,11 @@ def stack(tables: Sequence[Table]) -> Table:
         for name in mixed & file.keys():
             texts = texts_of(file[name])
             file[name] = with_clear_point(texts) if file[name].dtype.is_float() else texts
-    columns = joined_by_name(files, [len(table) for table in tables])
+    frames = [
+        pl.DataFrame(it or None, height=len(of)) for it, of in zip(files, tables, strict=True)
+    ]
+    # Left with its name, a column such as "^a$" would be a pattern to Polars.
+    columns = {it.name: it.alias("") for it in pl.concat(frames, how="diagonal", rechunk=True)}
     notes = [note for table in tables for note in table.notes]
     if partial := [name for name, found in types.items() if len(found) < len(tables)]:
         notes.append(f"Not every file has {listed(partial)}: missing where it does not.")
@@ -200,16 +204,6 @@ def stack(tables: Sequence[Table]) -> Table:
         frozenset(of_case),
         tables[0].classifiers,
     )
-
-
-def joined_by_name(
-    batches: Sequence[dict[str, pl.Series]], lengths: Sequence[int]
-) -> dict[str, pl.Series]:
-    """The batches one below the other. A column is missing in those that lack it."""
-    sized = zip(batches, lengths, strict=True)
-    frames = [pl.DataFrame(batch or None, height=length) for batch, length in sized]
-    # Left with its name, a column such as "^a$" would be a pattern to Polars.
-    return {it.name: it.alias("") for it in pl.concat(frames, how="diagonal", rechunk=True)}
 
 
 def match_names(wanted: Iterable[str], table: Table) -> dict[str, str]:

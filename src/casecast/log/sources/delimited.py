@@ -1,10 +1,7 @@
-"""CSV and its kin."""
+"""CSV and its kin: one call finds the separator, and Polars splits the text."""
 
-import csv
 import re
-from collections.abc import Iterator
-from contextlib import suppress
-from itertools import islice
+from typing import Any
 
 import polars as pl
 lazy from clevercsv import Sniffer
@@ -12,139 +9,137 @@ lazy from clevercsv import Sniffer
 from casecast.errors import InputError
 from casecast.log import limits
 from casecast.log.sources.charsets import decode
-from casecast.log.sources.damage import check_last_line, check_swallowed
-from casecast.log.sources.header import ROWS_SEARCHED, Header, find_header, no_header, title_notes
+from casecast.log.sources.header import ROWS_SEARCHED, find_header, no_header, title_notes
 from casecast.log.table import Origin, Table, make_table
 from casecast.log.values.texts import SPACES
+from casecast.log.wording import quoted
 
 _SEPARATORS = ",;\t|"
-_BATCH = 20_000
 _SAMPLE = 8192
-_PIECE = 1 << 20  # copying the whole text would cost more than searching it
+_OPENING = 8 * limits.FIELD_BYTES
 # Only the separator is open, so the sample has nothing that could pass for a quote or an escape.
 _QUOTING = re.compile(r'"[^"]*"|[^\w\s,;|.:/-]')
 _LONG_CELL = re.compile(f"[^{_SEPARATORS}\n]{{100,}}")  # the sniffer is slow on these
+_CLOSE_IT = 'Close it, and write "" for a quote inside a field.'
 
 
 def read_delimited(data: bytes, name: str, charset: str | None) -> Table:
     text, notes = decode(data, name, charset)
-    size = len(data)
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
-    data = text.encode()
-    opening = text[: 8 * limits.FIELD_BYTES]
-    separator = _separator(opening)
-    header, names, lines = _header(opening, separator)
-    line_ends = text.count("\n")
-    limits.check_shape(line_ends, len(names), size)
-    check_last_line(text, separator, len(names))
-    regular, padded = _survey(text, separator)
-    del text
-    columns = _split_regular(data, separator, lines.start) if regular else []
-    if len(columns) != len(names):
-        body = data.decode().split("\n", lines.stop)[lines.stop :]
-        columns, padded = _split_irregular("".join(body), separator, len(names), lines.stop), True
-    if len(columns[0]) < line_ends - lines.stop + (not data.endswith(b"\n")):
-        check_swallowed(columns, separator, header.position + 2)
-    notes += title_notes(header, name)
-    origin = Origin(name, decimal_points="unknown" if separator == ";" else "usually")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    separator = _separator(text[:_OPENING])
+    tail = text[-_SAMPLE:]
+    text = _with_standard_quotes(text if text.endswith("\n") else text + "\n", separator)
+    rows = _first_rows(text[:_OPENING], separator)
+    if not (header := find_header(rows)):
+        raise no_header() if rows else limits.long_field("near its start")
+    width, first, lines = header.width, header.position + 1, text.count("\n")
+    limits.check_shape(lines, width, len(data))
+    _check_last_line(tail, separator, width)
+    try:
+        frame = _split(text, separator, width, skip_rows=first)
+    except pl.exceptions.ComputeError, pl.exceptions.SchemaError:  # neither names the long row
+        _check_widths(text, separator, width, first)
+        lenient = {"truncate_ragged_lines": True, "extra_columns": "ignore"}
+        frame = _split(text, separator, width, skip_rows=first, **lenient)
+    if first + frame.height < lines:
+        _check_swallowed(frame, separator, first + 1)
     return make_table(
-        origin, names, columns, first_number=header.position + 2, notes=notes, padded=padded
+        Origin(name, decimal_points="unknown" if separator == ";" else "usually"),
+        rows[header.position],
+        frame.rechunk().get_columns(),
+        first_number=first + 1,
+        notes=notes + title_notes(header, name),
+        padded='"' in text or _has_padding(text, separator),
     )
 
 
 def _separator(opening: str) -> str:
-    sample = "".join(islice(_lines(_QUOTING.sub("x", opening)), ROWS_SEARCHED))
-    dialect = Sniffer().sniff(_LONG_CELL.sub("x", sample[:_SAMPLE]), list(_SEPARATORS))
+    lines = _QUOTING.sub("x", opening).split("\n", ROWS_SEARCHED)[:ROWS_SEARCHED]
+    sample = _LONG_CELL.sub("x", "\n".join(lines)[:_SAMPLE])
+    dialect = Sniffer().sniff(sample, list(_SEPARATORS))
     return (dialect and dialect.delimiter) or ","
 
 
-def _header(opening: str, separator: str) -> tuple[Header, list[str], range]:
-    """The header, its names and its lines."""
-    reader = csv.reader(_lines(opening), delimiter=separator, skipinitialspace=True)
-    rows, ends = [], [0]
-    with suppress(csv.Error):  # a field past the limit: the rows before it must do
-        for row in islice(reader, ROWS_SEARCHED):
-            rows.append(row)
-            ends.append(reader.line_num)
-    if header := find_header(rows):
-        return header, rows[header.position], range(*ends[header.position :][:2])
-    too_long = any(len(line) > limits.FIELD_BYTES for line in _lines(opening))
-    raise limits.long_field("near its start") if too_long else no_header()
-
-
-def _lines(text: str) -> Iterator[str]:
-    start = 0
-    while end := text.find("\n", start) + 1:
-        yield text[start:end]
-        start = end
-    if start < len(text):
-        yield text[start:]
-
-
-def _survey(text: str, separator: str) -> tuple[bool, bool]:
-    """Whether all quotes enclose whole fields, and whether any cell could be padded with spaces.
-
-    One search of the file is much faster than one of each cell.
-    """
-    if '"' in text:
-        field = f'(?:"(?:[^"]|"")*"|[^"{separator}\n]*)'
-        return _has(text, f"^{field}(?:[{separator}\n]{field})*$"), True
+def _has_padding(text: str, separator: str) -> bool:
+    """One search of the file for spaces around a cell is much faster than one of each cell."""
     rare = any(space in text for space in SPACES if space not in separator + " \n")
-    pieces = (text[start : start + _PIECE + 1] for start in range(0, len(text), _PIECE))
-    spaced = any(_has(piece, f"[{separator}\n] | [{separator}\n]") for piece in pieces)
-    return True, rare or spaced or text.endswith(" ")
+    return rare or pl.Series([text]).str.contains(f"[{separator}\n] | [{separator}\n]").item()
 
 
-def _has(text: str, pattern: str) -> bool:
-    return bool(pl.Series([text]).str.contains(pattern).item())
+def _split(text: str, separator: str, width: int, **options: Any) -> pl.DataFrame:
+    schema = {str(position): pl.String for position in range(width)}
+    options |= {"has_header": False, "missing_columns": "insert"}
+    return pl.read_csv(text.encode(), separator=separator, schema=schema, **options)
 
 
-def _split_regular(data: bytes, separator: str, title_lines: int) -> list[pl.Series]:
-    """Polars is fast, but misreads stray quotes, and cannot say which row is too long."""
-    if data.endswith(separator.encode()):
-        data += b"\n"  # or Polars would overlook a last field too many
-    try:
-        frame = pl.read_csv(data, separator=separator, skip_lines=title_lines, infer_schema=False)
-    except pl.exceptions.PolarsError:
+def _with_standard_quotes(text: str, separator: str) -> str:
+    """The text with quotes only around fields, as Polars needs. One inside a field is text."""
+    field = f'(?:"(?:[^"]|"")*"|[^"{separator}\n]*)'
+    if '"' not in text or pl.Series([text]).str.contains(f"^(?:{field}[{separator}\n])*$").item():
+        return text
+
+    def standard(found: re.Match[str]) -> str:
+        if found[0].lstrip(" ")[0] == '"' and not found["quoted"]:
+            line = text.count("\n", 0, found.start()) + 1
+            raise InputError(f"A quote on line {line} is not closed in its field. {_CLOSE_IT}")
+        return found["quoted"] or '"' + found[0].replace('"', '""') + '"'
+
+    cell = f"[^{separator}\n]"
+    padded, stray = f' *+(?P<quoted>(?:"[^"]*+")++) *+(?!{cell})', f'[^"{separator}\n]*+"{cell}*'
+    return re.sub(f"(?<!{cell})(?:{padded}|{stray})", standard, text)
+
+
+def _bare_rows(text: str) -> pl.DataFrame:
+    """Each whole row's `text` with "x" for each quoted part, and the `line` that it ends on."""
+    lines = pl.Series([text]).str.split("\n")[0].head(-1)
+    ends = (lines.str.count_matches('"', literal=True).cum_sum() % 2 == 0).arg_true()
+    rows = pl.Series([text]).str.replace_all('"[^"]*"', "x").str.split("\n")[0]
+    return pl.DataFrame({"text": rows.head(len(ends)), "line": ends + 1})
+
+
+def _first_rows(opening: str, separator: str) -> list[tuple[str | None, ...]]:
+    """The cells of the rows that may hold the header."""
+    rows = _bare_rows(opening).head(ROWS_SEARCHED)
+    if not (widths := [row.count(separator) + 1 for row in rows["text"]]):
         return []
-    return frame.rechunk().get_columns()
+    limits.check_shape(0, max(widths), 0)
+    whole = opening.split("\n", rows["line"][-1])[:-1]
+    cells = _split("\n".join([*whole, ""]), separator, max(widths)).rows()
+    return [row[:width] for row, width in zip(cells, widths, strict=True)]
 
 
-def _split_irregular(body: str, separator: str, width: int, lines_before: int) -> list[pl.Series]:
-    reader = csv.reader(_lines(body), delimiter=separator, skipinitialspace=True, strict=True)
-    line, long_rows, other_rows = lines_before + 1, [], 0
-
-    def too_long(line: int, fields: int) -> InputError:
-        return InputError(
-            f"Line {line} has {fields} fields, but the header has {width}. "
+def _check_widths(text: str, separator: str, width: int, first: int) -> None:
+    """Some programs end every row with a separator. In a few rows, it is a blank pushed aside."""
+    filled = pl.col("text").str.strip_chars_end(separator + " ")
+    rows = _bare_rows(text).slice(first).filter(filled != "")
+    fields = pl.col("text").str.count_matches(separator, literal=True) + 1
+    is_rare = (fields > width).sum() < (fields == width).sum()
+    overflows = filled.str.count_matches(separator, literal=True) >= width
+    too_long = rows.select("line", fields, wrong=overflows | (is_rare & (fields > width)))
+    for line, count, _ in too_long.filter("wrong").head(1).rows():
+        raise InputError(
+            f"Line {line} has {count} fields, but the header has {width}. "
             f"Put quotes around any value that holds {separator!r}."
         )
 
-    def rows() -> Iterator[list[str]]:
-        nonlocal line, other_rows
-        for row in reader:
-            if any(cell.strip() for cell in row[width:]):
-                raise too_long(line, len(row))
-            if len(row) > width and any(row):
-                long_rows.append((line, len(row)))
-            other_rows += len(row) == width
-            line = lines_before + reader.line_num + 1
-            yield row[:width] + [""] * (width - len(row))
 
-    columns = [pl.Series(dtype=pl.String) for _ in range(width)]
-    try:
-        remaining = rows()
-        while batch := list(islice(remaining, _BATCH)):
-            for column, cells in zip(columns, zip(*batch, strict=True), strict=True):
-                column.append(pl.Series(cells, dtype=pl.String))
-    except csv.Error as error:
-        if "field limit" in str(error):
-            raise limits.long_field(f"on line {line}") from None
-        raise InputError(
-            f"A quote on line {line} is not closed where its field ends. "
-            'Close it, and write "" for a quote inside a field.'
-        ) from None
-    # Some programs end every row with a separator. In a few rows, it is a blank pushed aside.
-    if 0 < len(long_rows) < other_rows:
-        raise too_long(*long_rows[0])
-    return [column.rechunk() for column in columns]
+def _check_last_line(tail: str, separator: str, width: int) -> None:
+    """A download that broke off ends in a short row, whose last value may still be readable."""
+    *before, last = tail.split("\n")[-6:]
+    whole = len(before) == 5 and all(line.count(separator) >= width - 1 for line in before)
+    if whole and 2 <= last.count(separator) < width - 1 and last.count('"') % 2 == 0:
+        raise InputError(f"It is cut short in its last row, {quoted(last)}. Export it again.")
+
+
+def _check_swallowed(frame: pl.DataFrame, separator: str, first_number: int) -> None:
+    """Two stray quotes in one column make a single value of all the rows between them."""
+    date = rf"[{separator}\n][0-9]{{1,4}}[-/.][0-9]{{1,2}}[-/.][0-9]"
+    for cells in frame:
+        breaks, gaps = (cells.str.count_matches(it, literal=True) for it in ("\n", separator))
+        for row in ((breaks > 0) & (gaps == breaks * (frame.width - 1))).arg_true():
+            if len(re.findall(date, cells[row])) >= breaks[row]:
+                raise InputError(
+                    f"A quote in row {first_number + row} runs on through the rows below it. "
+                    + _CLOSE_IT
+                )
