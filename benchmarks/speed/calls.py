@@ -30,7 +30,7 @@ def each_call(path, outcome, closed):
         timed("explain", lambda: model.explain(log))
         timed("evaluate", lambda: model.evaluate(log, closed=closed))
         timed("write_report", lambda: casecast.write_report(page, model, log))
-        timed("Monitor", lambda: casecast.Monitor(model))
+        timed("Monitor", lambda: casecast.Monitor(model, clock="events"))
     return seconds
 
 

@@ -28,7 +28,7 @@ from threadpoolctl import threadpool_limits
 
 import casecast
 from benchmarks.tasks import TASKS, read
-from casecast.live.records import with_ids
+from casecast.live.records import numbered_records
 from casecast.log.event_log import ACTIVITY, CASE, DAY, START, TIME, EventLog
 from casecast.log.simulate import DEMO_OUTCOME
 from tests.live.processes import kill_under_load, serving
@@ -52,7 +52,7 @@ def peer(model, log, **_):
         return pd.concat([counts, summary.set_axis(summary.columns.map("_".join), axis=1)], axis=1)
 
     log = log.cases(np.arange(log.case_count) < 1000)
-    rows, records = log.events.to_dicts(), with_ids(log)
+    rows, records = log.events.to_dicts(), numbered_records(log)
     table = encode(rows)
     # Only the time to answer is measured, so any targets will do that grow trees of a real size.
     answers = model.predict(log, every_event=True)[log.first_rows]

@@ -5,14 +5,14 @@ import random
 import polars as pl
 from polars.testing import assert_frame_equal
 
-from casecast.live.records import with_ids
+from casecast.live.records import numbered_records
 
 NOT_LIVE = ("reasons", "unseen")
 
 
 def stream_of(log):
-    """The log's events in the order of time, each with an id."""
-    records = with_ids(log)
+    """The log's events in the order of time, as `replay` sends them."""
+    records = numbered_records(log)
     return [records[row] for row in log.times.argsort(kind="stable")]
 
 
@@ -34,7 +34,7 @@ def with_repeats(events, share, seed=0):
 
 def with_delays(log, share, seed=0):
     """Some events come late. Those that share a time in their case keep their order."""
-    chance, delays, records = random.Random(seed), {}, with_ids(log)
+    chance, delays, records = random.Random(seed), {}, numbered_records(log)
     order, keys = log.times.argsort(kind="stable").tolist(), {}
     for place, row in enumerate(order):
         delay = chance.randrange(500) if chance.random() < share else 0

@@ -1,10 +1,9 @@
 """The monitor's answers are those of batch scoring, however the events come."""
 
 import logging
-import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from decimal import Decimal
 
 import numpy as np
@@ -106,6 +105,9 @@ def test_pages_search_and_filter_follow_the_whole_list(monitor, events):
     [
         ({"time": "soon"}, "time"),
         ({"case": None}, "case"),
+        ({"case": "NULL"}, "case"),
+        ({"case": "nan"}, "case"),
+        ({"@occurrence": 0}, "@occurrence"),
         ({"amount": "much"}, "amount"),
         ({"amount": [1]}, "amount"),
         ({"event_id": {}}, "event_id"),
@@ -134,22 +136,6 @@ def test_values_may_be_those_of_numpy_pandas_or_a_database(monitor):
         monitor.observe([plain | typed | missing | {"case": 7}]),
     )
     assert second == [first[0] | {"case": "7"}]
-
-
-def test_an_id_counts_once_within_its_case(monitor):
-    first = event("a", "Register claim", 0, event_id=1)
-    rows = monitor.observe([first, first | {"case": "b"}, first | {"event_id": "1"}])
-    assert [row["events"] for row in rows] == [1, 1, 1]
-    assert monitor.counts["events"] == 2
-    without_id = event("a", "Check policy", 1)
-    assert [row["events"] for row in monitor.observe([without_id, without_id, first])] == [2, 3, 1]
-
-
-def test_an_event_id_column_of_the_log_need_not_be_unique(model):
-    attributes = model.reading.attributes | {"event_id": "number"}
-    with Monitor(replace(model, reading=replace(model.reading, attributes=attributes))) as monitor:
-        sent = [event("a", "Send reminder", day, event_id=7) for day in (0, 1, 1)]
-        assert [row["events"] for row in monitor.observe(sent)] == [1, 2, 2]
 
 
 def test_ticks_go_round_a_list_that_is_never_up_to_date(calm):
@@ -211,31 +197,6 @@ def test_a_deadline_fires_between_two_events_but_a_deciding_event_is_no_alarm(ca
     rejected = [event("rejected", "Register claim", 0), event("rejected", "Reject claim", 2)]
     calm.observe([*late, *rejected, event("rejected", "Send reminder", 31)])
     assert alarms(calm) == [("late", "deadline")]
-
-
-@pytest.fixture
-def east_of_greenwich():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("TZ", "JST-9")
-        time.tzset()
-        yield
-    time.tzset()
-
-
-@pytest.mark.parametrize("zone", [None, UTC])
-def test_on_the_wall_clock_cases_are_listed_as_of_now(model, east_of_greenwich, zone):
-    model = replace(model, reading=replace(model.reading, time_zone=zone and "UTC"))
-    now = datetime.now(zone)
-    ages = {"old": 31, "recent": 10, "early": -1}
-    opened = [
-        {"case": case, "activity": "Register claim", "time": now - timedelta(days=days)}
-        for case, days in ages.items()
-    ]
-    with Monitor(changed(model, threshold=None)) as monitor:
-        assert [row["days_left"] for row in monitor.observe(opened)] == [30, 30, 30]
-        left = {row["case"]: row["days_left"] for row in monitor.cases()["cases"]}
-        assert left == {"old": None, "recent": pytest.approx(20, abs=0.01), "early": 30}
-        assert alarms(monitor) == [("old", "deadline")]
 
 
 @pytest.mark.parametrize("outcome", [None, 'returns(resource) & F("Reject claim")'])

@@ -50,7 +50,7 @@ def test_replay_sends_a_file_once_however_often_it_runs(client, watchful, claims
 
 def test_replay_refuses_the_wall_clock_and_needs_the_token(watchful, claims, tmp_path, serve):
     claims.head(5).write_csv(file := tmp_path / "claims.csv")
-    url = serve(Monitor(watchful), "secret").base_url
+    url = serve(Monitor(watchful, time_zone="UTC"), "secret").base_url
     with pytest.raises(InputError, match="CASECAST_TOKEN"):
         replay(file, "--to", url)
     with pytest.raises(InputError, match="--clock events"):
@@ -77,7 +77,10 @@ def test_any_text_is_a_case_id(client, name):
     assert client.get("/cases/other").status_code == 404
 
 
-@pytest.mark.parametrize(("sent", "name"), [("A1   ", "A1"), ("e\u0301", "é"), (7.0, "7")])
+@pytest.mark.parametrize(
+    ("sent", "name"),
+    [("A1   ", "A1"), ("e\u0301", "é"), (7.0, "7"), ("1001.0", "1001"), ("007", "007")],
+)
 def test_a_case_is_found_under_the_id_that_was_sent(monitor, sent, name):
     monitor.observe([EVENT | {"case": sent}])
     assert monitor.case(sent)["case"] == monitor.close(sent)["case"] == name

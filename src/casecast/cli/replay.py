@@ -1,5 +1,6 @@
 """`casecast replay`"""
 
+from contextlib import closing
 from typing import Annotated
 
 from typer import Option
@@ -27,12 +28,12 @@ def replay(
     """Stream a log's events into a running service, in the order of time."""
     if speed is not None and not speed > 0:
         raise InputError(f"--speed must be above 0, not {speed}. 86400 is a day a second.")
-    service = Service(to, token)
-    log = read_like(logs, service.reading(), cases=cases, charset=charset)
-    note(*log.notes)
-    with progress_bars() as progress:
-        service.replay(log, speed, lambda share: progress("Replaying", share))
-    counts = service.counts()
+    with closing(Service(to, token)) as service:
+        log = read_like(logs, service.reading(), cases=cases, charset=charset)
+        note(*log.notes)
+        with progress_bars() as progress:
+            service.replay(log, speed, lambda share: progress("Replaying", share))
+        counts = service.counts()
     if as_json:
         print_json({"sent": len(log), "open": counts["open"], "alarms": counts["alarms"]})
     else:

@@ -42,6 +42,10 @@ def serve(
     clock: Annotated[
         Clock, Option(help="With `events`, now is the time of the latest event.")
     ] = Clock.wall,
+    time_zone: Annotated[
+        str | None,
+        Option(metavar="ZONE", help="Where the training log's times were, if they had no zone."),
+    ] = None,
     start_from: Annotated[
         list[Path] | None,
         Option(metavar="LOG", help="An export with the cases that are open now. May be repeated."),
@@ -59,7 +63,7 @@ def serve(
         export = model.read(start_from, cases=cases, charset=charset) if start_from else None
         state = state or model_file.with_suffix(".state")
         try:
-            with Monitor(model, state, "events" if clock == Clock.events else "wall") as monitor:
+            with Monitor(model, state, clock.value, time_zone=time_zone) as monitor:
                 if export is not None:
                     note(*export.notes, f"The export has {monitor.load(export):,} new events.")
                 note(f"The state in {state} has {monitor.counts['open']:,} open cases.")

@@ -1,27 +1,66 @@
-"""What time it is for the monitor."""
+"""What time it is for the monitor, and which events are dated too far ahead of it."""
 
 import time
+from datetime import UTC, datetime
 from typing import Literal
 
+import numpy as np
+
 from casecast.errors import InputError
-from casecast.log.event_log import SECOND
-from casecast.log.reading import Reading
+from casecast.live.records import EventReader
+from casecast.log.event_log import DAY, SECOND
 
 Kind = Literal["wall", "events"]
 
 SCORE_LASTS = {"wall": 60 * SECOND, "events": 0}
+LEEWAY = 7 * DAY  # by which a sender's clock may be ahead of this machine's
+LONGEST_GAP = 5 * 365 * DAY  # between one event and the next, on the events' clock
+LONGEST_GAP_INTO_THE_FUTURE = 300 * DAY  # less than a mistyped year
 
 
 class Clock:
-    def __init__(self, kind: Kind, reading: Reading) -> None:
+    def __init__(self, kind: Kind, reader: EventReader, has_deadline: bool) -> None:
         if kind not in SCORE_LASTS:
             raise InputError(f'There is no clock "{kind}". Give "wall" or "events".')
-        self.kind, self.score_lasts, self._reading = kind, SCORE_LASTS[kind], reading
+        if kind == "wall" and has_deadline and not (reader.reading.has_offsets or reader.time_zone):
+            raise InputError(
+                "The model has a deadline, and its training log's times had no zone. Say where "
+                "they are with --time-zone (`time_zone=` in Python), such as Europe/Berlin."
+            )
+        self.kind, self.score_lasts, self._reader = kind, SCORE_LASTS[kind], reader
         self.latest: int | None = None  # the time of the latest event
 
     def now(self) -> int:
-        if self.kind == "events":
-            return self.latest or 0
-        # Times without a zone are taken to be on this machine's clock.
-        offset = 0 if self._reading.has_offsets else time.localtime().tm_gmtoff
+        return self.latest or 0 if self.kind == "events" else self._wall_time()
+
+    def first_too_far_ahead(self, times: list[int], from_log: bool) -> int | None:
+        """The position of the first time that cannot be right, if there is one.
+
+        Events `from_log` were checked when the whole log was read, so any gap in the past is real.
+        """
+        present = self._wall_time() + LEEWAY
+        limit = present if self.kind == "wall" else self._reach(sorted(times), present, from_log)
+        return next((at for at, time in enumerate(times) if time > limit), None)
+
+    def _reach(self, times: list[int], present: int, from_log: bool) -> int:
+        """How far the events' clock gets through rising times, without an unlikely jump."""
+        reached = self.latest
+        if reached is None:
+            reached = min(times[(len(times) - 1) // 2], present + 2 * LONGEST_GAP)
+        for later in times:
+            longest = np.inf if from_log and later <= present else LONGEST_GAP
+            if later - reached > (
+                LONGEST_GAP_INTO_THE_FUTURE if reached <= present < later else longest
+            ):
+                break
+            reached = max(reached, later)
+        return reached
+
+    def _wall_time(self) -> int:
+        """Microseconds in UTC, or on the local clock if the training log's times had no zone."""
+        offset = 0
+        if self._reader.time_zone:
+            offset = self._reader.zoned.time_of([datetime.now(UTC).isoformat()], "")[1]  # type: ignore[index]
+        elif not self._reader.reading.has_offsets:
+            offset = time.localtime().tm_gmtoff
         return time.time_ns() // 1000 + offset * SECOND

@@ -3,7 +3,8 @@
 import os
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Self
 
@@ -11,21 +12,22 @@ import numpy as np
 
 from casecast.errors import InputError
 from casecast.live.clock import Clock, Kind
-from casecast.live.export import news_in
+from casecast.live.export import new_events
 from casecast.live.gaps import Gaps
-from casecast.live.intake import take_in
-from casecast.live.recovery import history_of, restore, take_over
+from casecast.live.intake import Intake
+from casecast.live.records import Event, EventReader, case_id
+from casecast.live.recovery import restore, take_over
 from casecast.live.rows import alarm_rows, as_rows, shown
-from casecast.live.scorer import Scorer
+from casecast.live.scorer import Scorer, Scores
 from casecast.live.store import Store
 from casecast.live.timeline import describe_case
 from casecast.live.upkeep import SHORT_LIST, Upkeep
-from casecast.live.watchlist import Watchlist, alarms_in
+from casecast.live.watchlist import Watchlist
 from casecast.log.event_log import EventLog
 from casecast.log.read import Source
-from casecast.log.records import Record
-from casecast.log.values.texts import as_text, case_id_of, join_names
-from casecast.log.walk import take
+from casecast.log.records import Record, as_log, to_records
+from casecast.log.walk import Arrays, take
+from casecast.log.wording import listed, quoted
 from casecast.model.model import Model
 
 LONGEST_UNATTENDED = 10.0  # seconds without a tick, after which `observe` does one
@@ -39,57 +41,48 @@ class Monitor:
     """Scores events as they happen. Threads may share it.
 
     `state` is the folder that keeps events and alarms across restarts; without one, nothing is
-    kept. With `clock="events"`, now is the time of the latest event.
+    kept. With `clock="events"`, now is the time of the latest event. `time_zone` is where the
+    training log's times were, if they had no zone.
     """
 
     def __init__(
-        self, model: Model, state: str | os.PathLike[str] | None = None, clock: Kind = "wall"
+        self,
+        model: Model,
+        state: str | os.PathLike[str] | None = None,
+        clock: Kind = "wall",
+        *,
+        time_zone: str | None = None,
     ) -> None:
-        self.model, self.clock = model, clock
-        self._clock, self._gaps = Clock(clock, model.reading), Gaps(model.predictor.tracker.sources)
-        self._scorer, self._store = Scorer(model), Store(state)
+        self.model, self.clock, tracker = model, clock, model.predictor.tracker
+        self._reader, self._gaps = EventReader(model.reading, time_zone), Gaps(tracker.sources)
+        self._clock = Clock(clock, self._reader, bool(tracker.rule and tracker.rule.has_deadline))
+        self._scorer, self._store = Scorer(model), Store(state, model)
         self._list = Watchlist(self._scorer, self._store)
-        self._upkeep = Upkeep(self._list, self._clock)
-        self._lock, self._ticked = threading.RLock(), time.monotonic()
+        self._upkeep, self._ticked = Upkeep(self._list, self._clock), time.monotonic()
+        # The lock guards the store and the list. Reading a case from its start takes long, so that
+        # is done without it, while only the case itself is held.
+        self._lock, self._held = threading.Condition(), set[str]()
         with self._store.opening():
-            self._clock.latest = self._store.setting("latest")
-            take_over(self._list, self._clock)
+            self._clock.latest = self._store.setting("latest_time")
+            take_over(self._list, self._reader, self._clock)
 
     def observe(self, events: Sequence[Record]) -> list[Record]:
         """Store the events, all or none, and answer each as of its own time."""
         if isinstance(events, list | tuple) and not events:
             return []
-        with self._lock:
-            if time.monotonic() - self._ticked > LONGEST_UNATTENDED:
-                self.tick()
-            store, cases = self._store, self._list.cases
-            intake = take_in(events, self.model.reading, store, cases)
-            log, names = intake.log, np.array(intake.names, object)
-            scores, state = self._scorer.follow(log, cases.get(intake.slots))
-            state["sequence"] = intake.sequence
-            owners, last = names[log.case_of_row], log.last_rows
-            closes = scores.closes[last]
-
-            # Only an event that comes after all the others reopens a case that was closed by hand.
-            moved = intake.changed.copy()
-            for case in (moved & ~intake.is_new[last]).nonzero()[0]:
-                moved[case] = not store.is_closed(names[case])
-            stays, leaving = moved & ~closes, names[moved & closes].tolist()
-            alarms = alarms_in(scores, owners, log.times, intake.is_news & moved[log.case_of_row])
-            with store.writing():
-                store.add_events(intake.new)
-                store.mark_open([name for name in names[moved] if name not in cases])
-                store.mark_over(leaving)
-                store.add_alarms(alarms)
-                latest = self._store_latest(log)
-
-            self._clock.latest = latest
-            self._gaps.look_at(log)
-            cases.drop(leaving)
-            state = state if stays.all() else take(state, stays)
-            self._list.put(names[stays].tolist(), state, take(scores.columns, last[stays]))
-            answered = take(scores.columns, intake.rows)
-            return as_rows(owners[intake.rows].tolist(), answered, self.model.reading)
+        batch = self._reader.batch(events)
+        with self._holding(event.case for event in batch.events):
+            with self._lock:
+                if time.monotonic() - self._ticked > LONGEST_UNATTENDED:
+                    self.tick()
+                self._refuse_far_ahead(batch.events, from_log=all(batch.occurrences))
+                intake = Intake(batch, self._reader, self._store, self._list.cases)
+            intake.read()
+            scores, state = self._scorer.follow(intake.log, intake.state)
+            with self._lock:
+                self._keep(intake, scores, state)
+        cases = [event.case for event in batch.events]
+        return as_rows(cases, take(scores.columns, intake.rows), self.model.reading)
 
     def load(self, export: EventLog | Source, *, cases: Source | None = None) -> int:
         """Start from an export, and return how many of its events were new.
@@ -97,26 +90,35 @@ class Monitor:
         Only how its cases stand now can raise an alarm, not how they stood in the past.
         """
         log = self.model.read(export, cases=cases)
-        with self._lock:
-            before = self._store.event_count
-            events, names = news_in(log, self._store, self.model.reading)
+        if self._reader.time_zone and log.reading.has_offsets:
+            log = as_log(self._reader.values(to_records(log)), self.model.reading)[0]
+        with self._holding(log.case_ids), self._lock:
+            events, names = new_events(log, self._store, self._reader)
+            if events:
+                self._refuse_far_ahead(events, from_log=True)
             with self._store.writing():
                 self._store.add_events(events)
-                self._store.mark_open(names)
+                self._store.set_status(names, "open")
                 latest = self._store_latest(log)
             self._clock.latest = latest
-            restore(names, self._list, self._clock.now())
-            return self._store.event_count - before
+            restore(names, self._list, self._reader, self._clock.now())
+            return len(events)
 
     def close(self, case: str) -> Record:
         """Declare a case finished, and return its last answer. A later event reopens it."""
+        case = case_id(case)
+        with self._holding([case]):
+            columns = self._scorer.last_answer(self._history(case), closed=True)
+            with self._lock:
+                with self._store.writing():
+                    self._store.set_status([case], "closed")
+                self._list.cases.drop([case])
+        return as_rows([case], columns, self.model.reading)[0]
+
+    def check_state(self) -> None:
+        """Raise an `OSError` if the state cannot be written."""
         with self._lock:
-            case, log = self._look_up(case)
-            columns = self._scorer.last_answer(log, closed=True)
-            with self._store.writing():
-                self._store.mark_closed(case)
-            self._list.cases.drop([case])
-            return as_rows([case], columns, self.model.reading)[0]
+            self._store.check_writable()
 
     def tick(self) -> bool:
         """Let time pass for a few cases, and return whether there may be more to do."""
@@ -137,11 +139,13 @@ class Monitor:
 
     def case(self, case: str) -> Record:
         """One case, open or not: its answer, its reasons, and the answer at each of its events."""
-        with self._lock:
-            case, log = self._look_up(case)
-            now = self._upkeep.catch_up(0)
-            closed, is_open = self._store.is_closed(case), case in self._list.cases
-            alarms = alarm_rows(self._store.alarms_of(case), self.model.reading)
+        case = case_id(case)
+        with self._holding([case]):
+            log = self._history(case)
+            with self._lock:
+                now = self._upkeep.catch_up(0)
+                closed, is_open = self._store.status(case) == "closed", case in self._list.cases
+                alarms = alarm_rows(self._store.alarms_of(case), self.model.reading)
         details = describe_case(self._scorer, log, now if is_open else None, closed)
         return details | {"open": is_open, "alarms": alarms}
 
@@ -163,7 +167,7 @@ class Monitor:
     @property
     def counts(self) -> Record:
         with self._lock:
-            stored = {"events": self._store.event_count, "alarms": self._store.alarm_count}
+            stored = {"events": self._store.count("events"), "alarms": self._store.count("alarms")}
             return self._list.counts() | stored
 
     def stop(self) -> None:
@@ -177,16 +181,66 @@ class Monitor:
     def __exit__(self, *_: object) -> None:
         self.stop()
 
+    @contextmanager
+    def _holding(self, cases: Iterable[str]) -> Iterator[None]:
+        """Wait until no other thread works on any of the cases, and keep them from it."""
+        names = set(cases)
+        with self._lock:
+            self._lock.wait_for(lambda: self._held.isdisjoint(names))
+            self._held |= names
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._held -= names
+                self._lock.notify_all()
+
+    def _refuse_far_ahead(self, events: list[Event], from_log: bool) -> None:
+        at = self._clock.first_too_far_ahead([event.time for event in events], from_log)
+        if at is not None:
+            event = events[at]
+            which = "An event of the export" if event.from_export else f"Event {at + 1}"
+            date = np.datetime64(event.time, "us").astype("datetime64[D]")
+            others = "the present" if self.clock == "wall" else "the events so far"
+            raise InputError(
+                f"{which}: {listed(self.model.reading.time)} of the case {quoted(event.case)} is "
+                f"on {date}, far ahead of {others}. Correct the date."
+            )
+
+    def _keep(self, intake: Intake, scores: Scores, state: Arrays) -> None:
+        """Write a scored batch to the store, and then to the list."""
+        store, cases, log, names = self._store, self._list.cases, intake.log, intake.names
+        last, moved = log.last_rows, intake.changed()
+        # Only an event that comes after all the others reopens a case that was closed by hand.
+        for case in (moved & ~intake.is_new[last]).nonzero()[0]:
+            moved[case] = store.status(names[case]) != "closed"
+        stays, leaving = moved & ~scores.closes[last], names[moved & scores.closes[last]].tolist()
+        heeded = intake.is_news() & moved[log.case_of_row]
+        alarms = self._list.alarms_in(scores, names[log.case_of_row], log.times, heeded)
+        with store.writing():
+            store.add_events(intake.new)
+            store.update_events(intake.given_ids)
+            store.set_status([name for name in names[stays] if name not in cases], "open")
+            store.set_status(leaving, "ended")
+            store.add_alarms(alarms)
+            latest = self._store_latest(log)
+
+        self._clock.latest = latest
+        self._gaps.look_at(log)
+        cases.drop(leaving)
+        state = state if stays.all() else take(state, stays)
+        self._list.put(names[stays].tolist(), state, take(scores.columns, last[stays]))
+
     def _store_latest(self, log: EventLog) -> int:
         latest = int(log.times.max())
         if self._clock.latest is not None and latest <= self._clock.latest:
             return self._clock.latest
-        self._store.set("latest", latest)
+        self._store.set("latest_time", latest)
         return latest
 
-    def _look_up(self, given: object) -> tuple[str, EventLog]:
-        """A case's id, read as in an event, and its events."""
-        case = join_names([as_text(given)], case_id_of) or ""
-        if not self._store.has_case(case):
+    def _history(self, case: str) -> EventLog:
+        with self._lock:
+            events = self._store.history(case)
+        if not events:
             raise UnknownCase(f'No event of the case "{case}" has come.')
-        return case, next(history_of([case], self._store, self.model.reading))
+        return as_log(self._reader.stored(events), self.model.reading)[0]

@@ -1,23 +1,127 @@
-"""Events as JSON objects: how they are checked, named and kept."""
+"""Events as JSON objects: how they are checked, read and compared."""
 
-import hashlib
-from collections import Counter
+import logging
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from decimal import Decimal
+from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 from pydantic_core import PydanticSerializationError, from_json, to_json
 
 from casecast.errors import InputError
 from casecast.log import limits
-from casecast.log.event_log import EventLog
+from casecast.log.event_log import ACTIVITY, CASE, TIME, UTC_OFFSET, EventLog
+from casecast.log.matching import match
 from casecast.log.reading import Reading
-from casecast.log.records import Record, to_records
-from casecast.log.values.texts import as_text
+from casecast.log.records import Record, Values, read_values, to_records
+from casecast.log.values.texts import as_text, case_id_of, join_names
+from casecast.log.values.zones import check_zone
+from casecast.log.wording import listed, quoted
+
+logger = logging.getLogger("casecast")
 
 EVENT_ID = "event_id"
+OCCURRENCE = "@occurrence"  # of a log's row: 1, or 2 for the second of identical rows, and so on
 LONGEST_ID = 1000  # characters, of a case or an event
 PLAIN = frozenset({str, int, float, bool, type(None)})
+
+
+class Event(NamedTuple):
+    number: int  # the row in the store; below 0 until it is stored
+    case: str
+    time: int
+    activity: str
+    id: str | None
+    record: str  # JSON
+    from_export: bool
+
+
+class Batch(NamedTuple):
+    """The events of one request."""
+
+    events: list[Event]
+    values: Values
+    occurrences: list[int | None]
+
+
+class EventReader:
+    """Reads events as a model's training log was read.
+
+    `time_zone` is where that log's times were, if they did not say.
+    """
+
+    def __init__(self, reading: Reading, time_zone: str | None) -> None:
+        if time_zone:
+            check_zone(time_zone)
+            if reading.has_offsets and time_zone != reading.time_zone:
+                raise InputError("The training log's times had a zone. Leave --time-zone out.")
+        self.reading, self.time_zone = reading, None if reading.has_offsets else time_zone
+        self.zoned = replace(reading, time_zone=time_zone) if self.time_zone else reading
+        self._noted: set[str] = set()
+
+    def values(self, records: Sequence[Record], lenient: bool = False) -> Values:
+        """With `lenient`, an attribute's value that cannot be read is missing."""
+        note = self._note if lenient else None
+        return read_values(records, self.zoned, as_local=bool(self.time_zone), on_unreadable=note)
+
+    def batch(self, sent: Sequence[Record]) -> Batch:
+        """Check and read what a sender gave."""
+        texts = as_json(sent)
+        # Events are read from their stored form even when they come, so a restart sees the same.
+        records = _from_json(texts)
+        values, events = self.values(records), []
+        columns = zip(records, texts, values[CASE], values[TIME], values[ACTIVITY], strict=True)
+        for number, (record, text, case, time, activity) in enumerate(columns, 1):
+            # As a column of the log, it may name a kind of event, or a start and its completion.
+            id = None if EVENT_ID in self.reading.attributes else record.get(EVENT_ID)
+            if fault := self._fault(case, id, record.get(OCCURRENCE, 1)):
+                raise InputError(f"Event {number}: {fault}")
+            events.append(Event(-number, case, time, activity, as_text(id), text, False))
+        return Batch(events, values, [record.get(OCCURRENCE) for record in records])
+
+    def stored(self, events: Iterable[Event]) -> Values:
+        """Read events that were taken before, perhaps by another model."""
+        return self.values(_from_json(event.record for event in events), lenient=True)
+
+    def contents(self, events: list[Event]) -> list[frozenset[tuple[str, Any]]]:
+        """What each event says, however it is spelt: its names and values, less the missing."""
+        records = _from_json(event.record for event in events)
+        values, contents = self.values(records, lenient=True), []
+        del values[UTC_OFFSET]
+        wanted = (*self.reading.roles(), *self.reading.attributes, EVENT_ID, OCCURRENCE)
+        for record, row in zip(records, zip(*values.values(), strict=True), strict=True):
+            unread = record.keys() - match(wanted, record).values()
+            pairs = [*zip(values, row, strict=True), *((it, as_text(record[it])) for it in unread)]
+            contents.append(frozenset(pair for pair in pairs if pair[1] is not None))
+        return contents
+
+    def _fault(self, case: str, id: object, occurrence: object) -> str | None:
+        if len(case) > LONGEST_ID:
+            return f"{listed(self.reading.case)} has over {LONGEST_ID:,} characters."
+        if not isinstance(id, str | int | float | None) or len(str(id)) > LONGEST_ID:
+            return f'"{EVENT_ID}" must be a number, or a text of at most {LONGEST_ID:,} characters.'
+        if type(occurrence) is not int or occurrence < 1:
+            return f'"{OCCURRENCE}" must be a whole number from 1.'
+        return None
+
+    def _note(self, column: str, problem: str) -> None:
+        if column not in self._noted:
+            self._noted.add(column)
+            logger.warning("A stored event's %s %s: read as missing.", quoted(column), problem)
+
+
+def case_id(given: object) -> str:
+    """A case's id, read as in an event."""
+    return join_names([as_text(given)], case_id_of) or ""
+
+
+def numbered_records(log: EventLog) -> list[Record]:
+    """A record for each row, with its `OCCURRENCE`: so each row counts, and only once."""
+    rows = log.events.rename({name: str(at) for at, name in enumerate(log.events.columns)})
+    counts = rows.select(pl.int_range(1, pl.len() + 1).over(rows.columns)).to_series()
+    return [it | {OCCURRENCE: count} for it, count in zip(to_records(log), counts, strict=True)]
 
 
 def as_json(records: Sequence[Record]) -> list[str]:
@@ -40,41 +144,8 @@ def as_json(records: Sequence[Record]) -> list[str]:
     return texts
 
 
-def from_texts(texts: Iterable[str]) -> list[Record]:
-    """Events are read from their stored form even when they come, so a restart sees the same."""
+def _from_json(texts: Iterable[str]) -> list[Record]:
     return from_json(f"[{','.join(texts)}]")
-
-
-def event_ids(records: list[Record], reading: Reading) -> list[str | None]:
-    # As a column of the log, it may name a kind of event, or a start and its completion.
-    is_column = EVENT_ID in reading.attributes or EVENT_ID in reading.roles()
-    beside = list(reading.roles()) if is_column else []
-    ids: list[str | None] = []
-    for number, record in enumerate(records, 1):
-        given = record.get(EVENT_ID)
-        if not isinstance(given, str | int | float | None) or len(str(given)) > LONGEST_ID:
-            raise InputError(
-                f'Event {number}: "{EVENT_ID}" must be a number, or a text of at most '
-                f"{LONGEST_ID:,} characters."
-            )
-        if as_text(given) is None:
-            ids.append(None)
-        else:
-            parts = (as_text(it) or "" for it in (given, *map(record.get, beside)))
-            ids.append("\x1f".join(parts))
-    return ids
-
-
-def with_ids(log: EventLog) -> list[Record]:
-    """A record for each row, with an id from its content: a file sent twice counts once."""
-    records, seen = to_records(log), Counter[str]()
-    for record in records:
-        if EVENT_ID not in record:
-            given = sorted(item for item in record.items() if item[1] is not None)
-            digest = hashlib.blake2b(to_json(given), digest_size=8).hexdigest()
-            seen[digest] += 1
-            record[EVENT_ID] = f"{digest}-{seen[digest]}"
-    return records
 
 
 def _plain(value: object) -> object:

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_json
 
 from casecast.errors import InputError
-from casecast.live.records import with_ids
+from casecast.live.records import numbered_records
 from casecast.log.event_log import SECOND, EventLog
 from casecast.log.reading import Reading
 
@@ -30,6 +30,9 @@ class Service:
         transport = httpx.HTTPTransport()
         self._client = httpx.Client(headers=headers, timeout=120, transport=transport)
 
+    def close(self) -> None:
+        self._client.close()
+
     def reading(self) -> Reading:
         """How the service's model reads logs."""
         about = self._ask("GET", "/model")
@@ -47,7 +50,7 @@ class Service:
     def replay(self, log: EventLog, speed: float | None, progress: Callable[[float], None]) -> None:
         """Send the events in the order of time, `speed` times as fast as they happened."""
         order = np.argsort(log.times, kind="stable")
-        records = with_ids(log)
+        records = numbered_records(log)
         due = (log.times[order] - log.times.min()) / SECOND / (speed or np.inf)
         began, sent = time.monotonic(), 0
         while sent < len(order):

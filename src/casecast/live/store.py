@@ -1,46 +1,35 @@
-"""What outlives the process, in SQLite: events as they were given, closes and alarms.
+"""What outlives the process, in SQLite: events as they were sent, cases' statuses and alarms.
 
-Nothing that a model computes for a case is stored, so any model can take the state over.
+No score or feature is stored, so any model can take the state over.
 """
 
 import os
 import sqlite3
+import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from casecast.errors import InputError
+from casecast.live.migration import migrate
+from casecast.live.records import Event
+from casecast.live.schema import APPLICATION, FIELDS, VERSION, create_tables, require_fields
+from casecast.model.model import Model
 
 FILE = "monitor.sqlite"
-APPLICATION = int.from_bytes(b"cast")
-VERSION = 1
+PROBE_AFTER_FAILURE = 2**20  # bytes: a nearly full disk still takes a small write
 
-SCHEMA = (
-    "CREATE TABLE events (id INTEGER PRIMARY KEY, name TEXT NOT NULL, event_id TEXT,"
-    " record TEXT NOT NULL, UNIQUE (name, event_id))",
-    "CREATE TABLE open_cases (name TEXT PRIMARY KEY) WITHOUT ROWID",
-    "CREATE TABLE closes (name TEXT PRIMARY KEY) WITHOUT ROWID",
-    "CREATE TABLE alarms (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE,"
-    " time INTEGER NOT NULL, cause TEXT NOT NULL, probability REAL NOT NULL)",
-    "CREATE TABLE settings (key TEXT PRIMARY KEY, value) WITHOUT ROWID",
-    f"PRAGMA application_id = {APPLICATION}",
-    f"PRAGMA user_version = {VERSION}",
-)
+Status = Literal["open", "ended", "closed"]  # Ended by the model's closing, or closed by hand.
 
 
 class StorageError(OSError):
     """The state could not be written, and is as it was before."""
 
 
-class Event(NamedTuple):
-    case: str
-    id: str | None
-    record: str  # JSON
-
-
 class Alarm(NamedTuple):
     case: str
+    rule: str | None
     time: int
     cause: str
     probability: float
@@ -49,17 +38,18 @@ class Alarm(NamedTuple):
 class Store:
     """Without a folder, the database is a temporary file. Writes belong inside `writing`."""
 
-    def __init__(self, folder: str | os.PathLike[str] | None) -> None:
-        self._folder, self._resources = folder, ExitStack()
+    def __init__(self, folder: str | os.PathLike[str] | None, model: Model) -> None:
+        self._folder, self._resources, self._has_failed = folder, ExitStack(), False
+        self._file = None if folder is None else Path(folder, FILE).absolute()
         with self.opening():
-            if folder is not None:
-                Path(folder).mkdir(mode=0o700, parents=True, exist_ok=True)
-            path = "" if folder is None else Path(folder, FILE)
+            if self._file and not self._file.exists():
+                self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                self._file.touch(mode=0o600)
             self._db = sqlite3.connect(
-                path, timeout=0, isolation_level=None, check_same_thread=False
+                self._file or "", timeout=0, isolation_level=None, check_same_thread=False
             )
-            self._resources.callback(self._db.close)
-            self._prepare(folder)
+            self._resources.callback(weakref.finalize(self, self._db.close))
+            self._prepare(model)
 
     @contextmanager
     def opening(self) -> Iterator[None]:
@@ -80,23 +70,30 @@ class Store:
                 ) from error
             on_failure.pop_all()
 
-    def _prepare(self, folder: object) -> None:
+    def _prepare(self, model: Model) -> None:
         # The exclusive lock is held until the process ends, however it ends.
         self._db.execute("PRAGMA locking_mode = EXCLUSIVE")
         is_new = not self._one("SELECT count(*) FROM sqlite_master")
         if not is_new and self._one("PRAGMA application_id") != APPLICATION:
-            raise InputError(f"{folder} holds another program's {FILE}. Give another --state.")
+            raise InputError(f"{self._file} is another program's file. Give another --state.")
         if (version := self._one("PRAGMA user_version")) > VERSION:
             raise InputError(
-                f"The state {folder} has format version {version}, and this casecast reads up to "
-                f"version {VERSION}. Upgrade casecast."
+                f"The state {self._folder} has format version {version}, and this casecast reads "
+                f"up to version {VERSION}. Upgrade casecast."
             )
+        # SQLite gives a new journal or write-ahead log the permissions of the database.
+        for file in self._file.parent.glob(f"{FILE}*") if self._file else ():
+            if file.name.removeprefix(FILE) in ("", "-wal", "-shm", "-journal"):
+                file.chmod(0o600)
         for setting in ("journal_mode = WAL", "synchronous = FULL", "fullfsync = ON"):
             self._db.execute(f"PRAGMA {setting}")
         self._db.execute("PRAGMA cache_size = -32000")  # KiB
         with self.writing():
-            for statement in SCHEMA if is_new else ():
-                self._db.execute(statement)
+            if is_new:
+                create_tables(self._db)
+            elif version < VERSION:
+                migrate(self._db, model)
+            require_fields(self._db, FIELDS)
 
     def close(self) -> None:
         self._resources.close()
@@ -109,67 +106,74 @@ class Store:
                 self._db.execute("BEGIN IMMEDIATE")
                 yield
         except sqlite3.OperationalError as error:
+            self._has_failed = True
             raise StorageError(f"Cannot write the state: {error}.") from error
 
+    def check_writable(self) -> None:
+        """Raise `StorageError` unless a write reaches the state's file."""
+        if self._file and not self._file.exists():
+            raise StorageError("Cannot write the state: its file has been removed.")
+        size = PROBE_AFTER_FAILURE if self._has_failed else 16
+        with self.writing():
+            self._db.execute("REPLACE INTO probe VALUES (1, randomblob(?))", (size,))
+        self._has_failed = False
+
     def add_events(self, events: Iterable[Event]) -> None:
-        self._db.executemany("INSERT OR IGNORE INTO events VALUES (NULL, ?, ?, ?)", events)
+        rows = (event[1:] for event in events)
+        self._db.executemany("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?)", rows)
 
-    def has_event(self, case: str, event_id: str) -> bool:
-        return bool(self._one("SELECT 1 FROM events WHERE name=? AND event_id=?", case, event_id))
-
-    def has_case(self, case: str) -> bool:
-        return bool(self._one("SELECT 1 FROM events WHERE name = ? LIMIT 1", case))
+    def update_events(self, events: Iterable[Event]) -> None:
+        """Give stored events another time, activity or id."""
+        rows = ((event.time, event.activity, event.id, event.number) for event in events)
+        self._db.executemany("UPDATE events SET time=?, activity=?, event_id=? WHERE id=?", rows)
 
     def history(self, case: str) -> list[Event]:
         """A case's events, in the order in which they came."""
-        query = "SELECT name, event_id, record FROM events WHERE name = ? ORDER BY id"
-        return list(map(Event._make, self._db.execute(query, (case,))))
+        return self._events("case_id = ?", case)
 
-    def open_cases(self) -> list[str]:
-        return [name for (name,) in self._db.execute("SELECT name FROM open_cases")]
+    def events_at(self, case: str, time: int, activity: str) -> list[Event]:
+        return self._events("case_id = ? AND time = ? AND activity = ?", case, time, activity)
 
-    def mark_open(self, cases: list[str]) -> None:
-        self._db.executemany("INSERT OR IGNORE INTO open_cases VALUES (?)", zip(cases))
-        self._db.executemany("DELETE FROM closes WHERE name = ?", zip(cases))
+    def events_with_id(self, case: str, id: str) -> list[Event]:
+        return self._events("case_id = ? AND event_id = ?", case, id)
 
-    def mark_over(self, cases: list[str]) -> None:
-        self._db.executemany("DELETE FROM open_cases WHERE name = ?", zip(cases))
+    def status(self, case: str) -> Status | None:
+        """None if no event of the case has come."""
+        return self._one("SELECT status FROM cases WHERE case_id = ?", case)
 
-    def mark_closed(self, case: str) -> None:
-        self.mark_over([case])
-        self._db.execute("INSERT OR IGNORE INTO closes VALUES (?)", (case,))
+    def set_status(self, cases: Iterable[str], status: Status) -> None:
+        self._db.executemany("REPLACE INTO cases VALUES (?, ?)", ((it, status) for it in cases))
 
-    def is_closed(self, case: str) -> bool:
-        return bool(self._one("SELECT 1 FROM closes WHERE name = ?", case))
-
-    def mark_all_but_closed_open(self) -> None:
-        self._db.execute(
-            "INSERT OR IGNORE INTO open_cases SELECT name FROM events EXCEPT SELECT * FROM closes"
-        )
+    def cases(self, status: Status) -> list[str]:
+        query = "SELECT case_id FROM cases WHERE status = ? ORDER BY case_id"
+        return [case for (case,) in self._db.execute(query, (status,))]
 
     def add_alarms(self, alarms: list[Alarm]) -> None:
-        """A case keeps its first alarm."""
-        self._db.executemany("INSERT OR IGNORE INTO alarms VALUES (NULL, ?, ?, ?, ?)", alarms)
+        """A case keeps its first alarm under each rule."""
+        self._db.executemany(
+            "INSERT INTO alarms SELECT NULL, :case, :rule, :time, :cause, :probability"
+            " WHERE NOT EXISTS (SELECT 1 FROM alarms WHERE case_id = :case AND rule IS :rule)",
+            map(Alarm._asdict, alarms),
+        )
 
     def alarms(self, after: int, limit: int) -> dict[int, Alarm]:
         return self._alarms("id > ? ORDER BY id LIMIT ?", after, limit)
 
     def alarms_of(self, case: str) -> dict[int, Alarm]:
-        return self._alarms("name = ?", case)
+        return self._alarms("case_id = ? ORDER BY id", case)
 
-    @property
-    def alarm_count(self) -> int:
-        return self._one("SELECT max(id) FROM alarms") or 0  # Ids have no gaps.
+    def count(self, table: Literal["events", "alarms"]) -> int:
+        return self._one(f"SELECT max(id) FROM {table}") or 0  # Ids have no gaps.
 
-    @property
-    def event_count(self) -> int:
-        return self._one("SELECT max(id) FROM events") or 0
+    def setting(self, name: Literal["latest_time", "read_by"]) -> Any:
+        return self._one(f"SELECT {name} FROM settings")
 
-    def setting(self, key: str) -> Any:
-        return self._one("SELECT value FROM settings WHERE key = ?", key)
+    def set(self, name: Literal["latest_time", "read_by"], value: str | int | None) -> None:
+        self._db.execute(f"UPDATE settings SET {name} = ?", (value,))
 
-    def set(self, key: str, value: str | int) -> None:
-        self._db.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (key, value))
+    def _events(self, condition: str, *values: object) -> list[Event]:
+        rows = self._db.execute(f"SELECT * FROM events WHERE {condition}", values)
+        return list(map(Event._make, sorted(rows)))
 
     def _alarms(self, condition: str, *values: object) -> dict[int, Alarm]:
         rows = self._db.execute(f"SELECT * FROM alarms WHERE {condition}", values)

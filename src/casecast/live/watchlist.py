@@ -41,7 +41,7 @@ class Watchlist:
     def note(self, slots: np.ndarray, scores: Scores, now: int) -> None:
         """Take in scores as of `now`. Their alarms are on disk before anything changes."""
         times = np.maximum(scores.columns["time"], now)
-        if alarms := alarms_in(scores, self.cases["name"][slots], times, True):
+        if alarms := self.alarms_in(scores, self.cases["name"][slots], times, True):
             with self.store.writing():
                 self.store.add_alarms(alarms)
         self.cases.update(slots, _standing(scores.columns, times))
@@ -56,7 +56,7 @@ class Watchlist:
         if names := cases["name"][ended].tolist():
             cases.drop(names)
             with self.store.writing():
-                self.store.mark_over(names)
+                self.store.set_status(names, "ended")
 
     def matching(self, search: str, only_alarms: bool) -> np.ndarray:
         slots = self.cases.where(self.cases["alarm"] if only_alarms else True)
@@ -96,18 +96,17 @@ class Watchlist:
             "by_risk": np.bincount(bands, minlength=RISK_BANDS).tolist(),
         }
 
-
-def alarms_in(
-    scores: Scores, names: np.ndarray, times: np.ndarray, heeded: np.ndarray | bool
-) -> list[Alarm]:
-    """An alarm for each heeded moment that is at or above the threshold, or past a deadline."""
-    (rows,) = ((scores.lapsed | scores.columns.get("alarm", False)) & heeded).nonzero()
-    return [
-        Alarm(names[row], int(times[row]), "deadline", 1.0)
-        if scores.lapsed[row]
-        else Alarm(names[row], int(times[row]), "risk", float(scores.columns["probability"][row]))
-        for row in sorted(rows.tolist(), key=times.__getitem__)
-    ]
+    def alarms_in(
+        self, scores: Scores, names: np.ndarray, times: np.ndarray, heeded: np.ndarray | bool
+    ) -> list[Alarm]:
+        """An alarm for each heeded moment that is at or above the threshold, or past a deadline."""
+        (rows,) = ((scores.lapsed | scores.columns.get("alarm", False)) & heeded).nonzero()
+        rule, alarms = self.scorer.model.outcome, []
+        for row in sorted(rows.tolist(), key=times.__getitem__):
+            cause = "deadline" if scores.lapsed[row] else "risk"
+            chance = 1.0 if scores.lapsed[row] else float(scores.columns["probability"][row])
+            alarms.append(Alarm(names[row], rule, int(times[row]), cause, chance))
+        return alarms
 
 
 def _standing(columns: Arrays, times: np.ndarray) -> Arrays:

@@ -15,7 +15,7 @@ from casecast.errors import InputError
 from casecast.log import limits
 from casecast.log.columns.attributes import TYPES
 from casecast.log.columns.order import event_order
-from casecast.log.event_log import ACTIVITY, CASE, START, TIME, UTC_OFFSET, EventLog
+from casecast.log.event_log import ACTIVITY, CASE, SECOND, START, TIME, UTC_OFFSET, EventLog
 from casecast.log.matching import match
 from casecast.log.names import names_people
 from casecast.log.reading import Reading
@@ -36,6 +36,7 @@ from casecast.log.wording import listed, quoted
 
 Record = dict[str, Any]
 Values = dict[str, list[Any]]  # by the log's column names, with a value for each record
+OnUnreadable = Callable[[str, str], None]  # is told the column, and what is wrong with a value
 
 _ROLES = {CASE: pl.String, ACTIVITY: pl.String, TIME: pl.Int64, START: pl.Int64}
 
@@ -54,22 +55,34 @@ def to_records(log: EventLog) -> list[Record]:
     ]
 
 
-def read_values(records: Sequence[Record], reading: Reading) -> Values:
-    """Parse records whose keys are the training log's column names. Other keys are ignored."""
+def read_values(
+    records: Sequence[Record],
+    reading: Reading,
+    *,
+    as_local: bool = False,
+    on_unreadable: OnUnreadable | None = None,
+) -> Values:
+    """Parse records whose keys are the training log's column names. Other keys are ignored.
+
+    With `as_local`, times are those of the zone's own clock, as in a log that has no zone. With
+    `on_unreadable`, an attribute's value that cannot be read is missing, and no error.
+    """
     wanted = (*reading.roles(), *reading.attributes)
     records = [_respelt(record, wanted) for record in records]
     column = partial(_column, records)
 
-    def times(*names: str) -> list[Any]:
-        return column(names, lambda *cells: reading.time_of([*map(_text, cells)], names[0]))
+    def time_of(name: str, *cells: Any) -> tuple[int, int] | None:
+        time = reading.time_of([*map(_text, cells)], name)
+        return (time[0] + time[1] * SECOND, 0) if time and as_local else time
 
     def joined(names: Sequence[str], spelling: Spelling) -> list[str]:
         return _required(column(names, lambda *it: join_names([*map(_text, it)], spelling)), names)
 
     values: Values = {CASE: joined(reading.case, case_id_of)}
     values[ACTIVITY] = joined(reading.activity, name_of)
-    ends = times(*reading.time)
-    starts = times(*reading.start_time) if reading.start_time else ends
+    ends = starts = column(reading.time, partial(time_of, reading.time[0]))
+    if reading.start_time:
+        starts = column(reading.start_time, partial(time_of, reading.start_time[0]))
     if reading.shares_date:
         pairs = zip(starts, ends, strict=True)
         ends = [(past_midnight(a[0], b[0]), b[1]) if a and b else b for a, b in pairs]
@@ -78,9 +91,10 @@ def read_values(records: Sequence[Record], reading: Reading) -> Values:
     values[START] = [min(start or end, end)[0] for start, end in zip(starts, ends, strict=True)]
 
     kinds = reading.attributes | ({reading.sequence: "number"} if reading.sequence else {})
+    column = partial(_column, records, on_unreadable=on_unreadable)
     for name, kind in kinds.items():
         if kind == "time":
-            values[name] = [it and it[0] for it in times(name)]
+            values[name] = [it and it[0] for it in column([name], partial(time_of, name))]
         elif kind == "number":
             values[name] = column([name], partial(_number, reading.formats.get(name, ".")))
         else:
@@ -103,13 +117,18 @@ def as_log(values: Values, reading: Reading) -> tuple[EventLog, np.ndarray]:
     return EventLog(events[order] if len(order) > 1 else events, reading), order
 
 
-def _column(records: list[Record], names: Sequence[str], parse: Callable[..., Any]) -> list[Any]:
+def _column(
+    records: list[Record],
+    names: Sequence[str],
+    parse: Callable[..., Any],
+    on_unreadable: OnUnreadable | None = None,
+) -> list[Any]:
     """`parse` gets a value for each name, and raises ValueError with what is wrong."""
     parsed: list[Any] = []
     known: dict[str, Any] = {}
-    try:
-        for record in records:
-            value = record.get(names[0])
+    for number, record in enumerate(records, 1):
+        value = record.get(names[0])
+        try:
             if len(names) > 1:
                 parsed.append(parse(*map(record.get, names)))
             elif type(value) is not str:
@@ -118,8 +137,11 @@ def _column(records: list[Record], names: Sequence[str], parse: Callable[..., An
                 if value not in known:
                     known[value] = parse(value)
                 parsed.append(known[value])
-    except ValueError as problem:
-        raise InputError(f"Event {len(parsed) + 1}: {listed(names, ' and ')} {problem}") from None
+        except ValueError as problem:
+            if on_unreadable is None:
+                raise InputError(f"Event {number}: {listed(names, ' and ')} {problem}") from None
+            on_unreadable(names[0], str(problem).rpartition(". ")[0] or str(problem).rstrip("."))
+            parsed.append(None)
     return parsed
 
 

@@ -15,6 +15,7 @@ from starlette.responses import PlainTextResponse
 
 from casecast.errors import InputError
 from casecast.live.monitor import Monitor, UnknownCase
+from casecast.live.repeats import IdInUse
 from casecast.live.store import StorageError
 from casecast.live.web.guard import Guard, refuse
 from casecast.live.web.metrics import Stopwatch, registry_of
@@ -25,7 +26,7 @@ logger = logging.getLogger("casecast")
 
 IDLE_SECONDS = 0.5
 REST_PER_WORK = 4  # Ticks take at most a fifth of the time.
-STATUS = {InputError: 422, UnknownCase: 404, StorageError: 507, ClientDisconnect: 400}
+STATUS = {InputError: 422, UnknownCase: 404, IdInUse: 409, StorageError: 507, ClientDisconnect: 400}
 
 
 def make_app(monitor: Monitor, token: str | None = None) -> FastAPI:

@@ -1,13 +1,15 @@
-"""The routes. They run on the event loop: the monitor does one thing at a time in any case."""
+"""The routes. Those that may read a long case, or wait for one, run in threads."""
 
 from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from pydantic import TypeAdapter
 from pydantic_core import from_json, to_json
+from starlette.concurrency import run_in_threadpool
 from starlette.convertors import PathConvertor, register_url_convertor
 
 from casecast.live.monitor import Monitor
+from casecast.live.store import StorageError
 from casecast.live.web import schemas
 from casecast.live.web.schemas import LARGEST_BATCH, LARGEST_BODY, LARGEST_PAGE, documented
 from casecast.log.reading import Reading
@@ -30,7 +32,7 @@ def add_routes(router: APIRouter, monitor: Monitor) -> None:
 
     @router.post(
         "/events",
-        responses=documented(list[schemas.Answer], 400, 413, 415, 422, 507),
+        responses=documented(list[schemas.Answer], 400, 409, 413, 415, 422, 507),
         openapi_extra=schemas.events_body(model.reading),
     )
     async def post_events(request: Request) -> Response:
@@ -39,7 +41,7 @@ def add_routes(router: APIRouter, monitor: Monitor) -> None:
         They are on disk before the answer is sent. A late event is put in its place.
         """
         _require_json(request.headers.get("content-type", ""))
-        return _json(monitor.observe(await _events_in(request)))
+        return _json(await run_in_threadpool(monitor.observe, await _events_in(request)))
 
     @router.get("/cases", responses=documented(schemas.Cases, 422))
     async def list_cases(
@@ -52,21 +54,21 @@ def add_routes(router: APIRouter, monitor: Monitor) -> None:
         return _json(monitor.cases(limit, offset, search, at_risk))
 
     @router.get("/cases/{id:any_text}", responses=documented(schemas.Case, 404, 422))
-    async def get_case(id: str) -> Response:
+    def get_case(id: str) -> Response:
         """One case, open or not: its answer, its reasons, and the answer at each event."""
         return _json(monitor.case(id))
 
     @router.post(
         "/cases/{id:any_text}/close", responses=documented(schemas.Answer, 404, 415, 422, 507)
     )
-    async def close_case(id: str, request: Request) -> Response:
+    def close_case(id: str, request: Request) -> Response:
         """Declare a case finished. A later event reopens it."""
         _require_json(request.headers.get("content-type", JSON))
         return _json(monitor.close(id))
 
     @router.get("/alarms", responses=documented(schemas.Alarms, 422))
     async def list_alarms(cursor: Place = 0, limit: Limit = 1000) -> Response:
-        """The alarms after a cursor, the oldest first. A case has at most one."""
+        """The alarms after a cursor, the oldest first. A case has at most one for each rule."""
         return _json(monitor.alarms(cursor, limit))
 
     @router.get("/model", responses=documented(schemas.About))
@@ -82,9 +84,13 @@ def add_routes(router: APIRouter, monitor: Monitor) -> None:
             }
         )
 
-    @router.get("/health", responses=documented(schemas.Health))
+    @router.get("/health", responses=documented(schemas.Health, 503))
     async def health() -> Response:
-        """Whether the service is up. It needs no token."""
+        """Whether the service is up and can write its state. It needs no token."""
+        try:
+            monitor.check_state()
+        except StorageError as error:
+            raise HTTPException(503, str(error)) from error
         return _json({"status": "ok", "clock": monitor.clock})
 
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from casecast.live.records import EVENT_ID, LONGEST_ID
+from casecast.live.records import EVENT_ID, LONGEST_ID, OCCURRENCE
 from casecast.log.reading import Reading
 
 LARGEST_BODY = 16 * 2**20
@@ -62,6 +62,7 @@ class Cases(Shape):
 class Alarm(Shape):
     id: int = Field(description="1 for the first alarm, without gaps")
     case: str
+    rule: str | None = Field(description="Of the model that raised it")
     time: Time
     cause: Literal["risk", "deadline"]
     probability: float
@@ -116,7 +117,12 @@ def events_body(reading: Reading) -> dict[str, Any]:
     properties = {name: value | {"description": what} for name, what in described.items()}
     properties[EVENT_ID] = value | {
         "maxLength": LONGEST_ID,
-        "description": "Optional. An id that comes again for the same case counts once.",
+        "description": "Optional. Within a case, an id names one event.",
+    }
+    properties[OCCURRENCE] = {
+        "type": "integer",
+        "minimum": 1,
+        "description": "Optional. 2 for the second of a log's identical rows, so that it counts.",
     }
     event = {"type": "object", "properties": properties, "required": required}
     schema = {"type": "array", "items": event, "maxItems": LARGEST_BATCH}
@@ -128,9 +134,11 @@ REFUSALS = {
     401: "The token is missing or wrong",
     403: "The request comes from another site's page",
     404: "No event of the case has come",
+    409: "A different event of the case has this event_id; nothing was stored",
     413: f"Over {LARGEST_BODY // 2**20} MiB, or over {LARGEST_BATCH:,} events",
     415: "The content type is not application/json",
     422: "Bad input; nothing was stored",
+    503: "The state cannot be written",
     507: "The state cannot be written; nothing was stored",
 }
 
