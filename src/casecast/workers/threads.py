@@ -5,19 +5,17 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
+from threading import Lock
 
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import OpenBLASController, get_cached_controller
+lazy from joblib import cpu_count
 
 _beside_others = ContextVar("beside_others", default=False)
-_libraries = cache(ThreadpoolController)  # Finding the libraries takes milliseconds.
 
 
 def cores() -> int:
-    """How many threads the caller may keep busy."""
-    if _beside_others.get():
-        return 1
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """How many threads the caller may keep busy, within a container's CPU quota."""
+    return 1 if _beside_others.get() else cpu_count()
 
 
 def on_one_core[Result](call: Callable[[], Result]) -> Result:
@@ -34,10 +32,35 @@ def one_thread_for_jax() -> None:
     os.environ.setdefault("PJRT_NPROC", "1")
 
 
+class _BlasLimit:
+    """BLAS has one pool a process: the first call in limits it, and the last out restores it."""
+
+    def __init__(self) -> None:
+        self._lock, self._calls = Lock(), 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._calls:
+                shared = get_cached_controller().select(threading_layer=["pthreads", "windows"])
+                self._limit = shared.limit(limits=1)
+                OpenBLASController.clear_controlling_thread()  # so that any thread may restore it
+            self._calls += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._calls -= 1
+            if not self._calls:
+                self._limit.restore_original_limits()
+                OpenBLASController.clear_controlling_thread()
+
+
+_blas_limit = _BlasLimit()
+
+
 @contextmanager
 def one_thread_a_product() -> Iterator[None]:
     """Matrix products here are small and run side by side, so more threads would only spin."""
-    with _libraries().limit(limits=1, user_api="blas"):
+    with _blas_limit:
         yield
 
 
