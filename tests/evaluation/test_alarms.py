@@ -66,8 +66,8 @@ def test_the_default_has_the_best_mcc():
     [
         ({"outcome_cost": 5}, "give both"),
         ({"effectiveness": 0.5}, "give both"),
-        ({"outcome_cost": float("nan"), "action_cost": 1}, "from 0 up"),
-        ({"capacity": 0}, "at least one"),
+        ({"outcome_cost": float("nan"), "action_cost": 1}, "from 0 to"),
+        ({"capacity": 0}, "from 1 to"),
         ({"smoothing": 1}, "below 1"),
     ],
 )

@@ -1,6 +1,5 @@
 """When to raise a case's one alarm: choosing the threshold, and what it achieves."""
 
-import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -30,14 +29,14 @@ class Alarms:
 
     def __post_init__(self) -> None:
         costs = (self.outcome_cost, self.action_cost, self.false_alarm_cost)
-        if not all(cost is None or 0 <= cost < math.inf for cost in costs):
-            raise InputError("The costs of alarms must be numbers from 0 up.")
+        if not all(cost is None or 0 <= cost <= 1e15 for cost in costs):
+            raise InputError("The costs of alarms must be numbers from 0 to 1e15.")
         if not 0 < self.effectiveness <= 1:
             raise InputError(f"--effectiveness is above 0 and up to 1, not {self.effectiveness}.")
         if not 0 <= self.smoothing < 1:
             raise InputError(f"--smoothing is from 0 to below 1, not {self.smoothing}.")
-        if self.capacity is not None and self.capacity < 1:
-            raise InputError(f"--capacity is at least one case a day, not {self.capacity}.")
+        if self.capacity is not None and not 1 <= self.capacity <= 10**9:
+            raise InputError(f"--capacity is from 1 to 1e9 cases a day, not {self.capacity}.")
         if (*costs, self.effectiveness) != (None, None, 0, 1) and (
             not self.outcome_cost or self.action_cost is None
         ):

@@ -38,6 +38,8 @@ def percent(share: float | None) -> str:
 def amount(value: float | None) -> str:
     if value is None:
         return "-"
+    if abs(value) >= 1e15:
+        return f"{value:.3g}"
     return f"{value:,.{0 if abs(value) >= 100 else 1 if abs(value) >= 1 else 2}f}"
 
 

@@ -1,5 +1,6 @@
 """The column that holds a case's cost, and whether it is an amount for each event or a total."""
 
+import sys
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,10 +8,12 @@ import numpy as np
 import polars as pl
 
 from casecast.errors import InputError, near_matches
-from casecast.log.event_log import ACTIVITY, EventLog
+from casecast.log.event_log import ACTIVITY, CASE, EventLog
+from casecast.log.wording import quoted
 from casecast.storage.parts import stored
 
 XES_COSTS = ("cost:total", "case:cost:total")
+LARGEST_AMOUNT = 1e15
 RISES_OF_A_RUNNING_TOTAL = 20  # Too many for amounts that are as likely to fall
 SHARE_OF_CORRECTIONS = 0.01
 SHARE_OF_STRAYS = 0.02
@@ -41,16 +44,17 @@ class Cost:
         return amounts if self.running else np.where(np.isnan(amounts), 0.0, amounts)
 
     def spend(self, spent: np.ndarray, amounts: np.ndarray) -> None:
-        np.copyto(spent, amounts if self.running else spent + amounts, where=~np.isnan(amounts))
+        total = amounts if self.running else add_amounts(spent, amounts)
+        np.copyto(spent, total, where=~np.isnan(amounts))
 
     def totals(self, log: EventLog) -> np.ndarray:
         """The cost of each case up to its last event, or NaN where the log does not tell."""
         totals = np.full(log.case_count, np.nan)
         if self.column not in log.events.columns:
             return totals
+        values = _plausible_amounts(log, self.column)
         if self.per_event:
             return np.bincount(log.case_of_row, self.amounts(log), log.case_count)
-        values = log.events.get_column(self.column).to_numpy()
         # The last value wins. A 0 after a total only fills its cell.
         for rows in np.flatnonzero(values == 0), np.flatnonzero(np.nan_to_num(values)):
             last = rows[np.diff(log.case_of_row[rows], append=-1) != 0]
@@ -69,9 +73,27 @@ def fit_cost(log: EventLog, column: str | None) -> Cost | None:
         raise InputError(f'--cost: the log has no column "{column}". {near_matches(column, kinds)}')
     if kinds[column] != "number" or log.events[column].null_count() == len(log):
         raise InputError(f'--cost: the column "{column}" holds no numbers. Name one with amounts.')
-    values = log.events.get_column(column).to_numpy()
+    values = _plausible_amounts(log, column)
     kind = _kind(log, values)
     return Cost(column, kind == "amount", bool((values < 0).any()), running=kind == "running")
+
+
+def add_amounts(spent: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+    """Their sum, which stops at the largest float, so that any case can be scored."""
+    with np.errstate(over="ignore"):
+        return np.maximum(np.minimum(spent + amounts, sys.float_info.max), -sys.float_info.max)
+
+
+def _plausible_amounts(log: EventLog, column: str) -> np.ndarray:
+    """The column's values, to learn or measure from. One placeholder would swamp all others."""
+    values = log.events.get_column(column).to_numpy()
+    if len(rows := np.flatnonzero(np.abs(values) > LARGEST_AMOUNT)):
+        raise InputError(
+            f'The cost in "{column}" is {values[rows[0]]:g} in case '
+            f"{quoted(log.events[CASE][int(rows[0])])}, and no cost may exceed "
+            f"{LARGEST_AMOUNT:g}. Correct it, or leave it blank."
+        )
+    return values
 
 
 def _kind(log: EventLog, values: np.ndarray) -> Literal["amount", "total", "running"]:

@@ -8,7 +8,7 @@ import polars as pl
 
 from casecast.log.event_log import ACTIVITY, EventLog
 from casecast.rules.conditions import Alphabet, column_values, expression
-from casecast.rules.cost import Cost
+from casecast.rules.cost import Cost, add_amounts
 from casecast.rules.formula import OPERATORS, Count, Test, columns_in
 from casecast.rules.limits import Budget
 
@@ -47,6 +47,7 @@ class Gauge(ABC):
 class Scale(Gauge):
     """A number, with a level for each stretch over which its tests stay the same."""
 
+    @np.errstate(over="ignore")
     def __init__(self, tests: list[Test], whole: bool) -> None:
         values = np.array([test.value for test in tests], float)
         above = np.floor(values) + 1 if whole else np.nextafter(values, np.inf)
@@ -116,10 +117,11 @@ class SpendingGauge(Scale):
 
     def advance(self, own: np.ndarray, inputs: list[np.ndarray]) -> None:
         spent, judged = own.T
-        spent += inputs[0]
+        spent[:] = add_amounts(spent, inputs[0])
         # A credit that training never saw must not take back a verdict.
         judged[:] = np.maximum(judged, spent) if self.rising else spent
 
+    @np.errstate(over="ignore")
     def level(self, own: np.ndarray, now: np.ndarray | None) -> np.ndarray:
         return self._level_of(own[:, 1].round(COST_DECIMALS))
 

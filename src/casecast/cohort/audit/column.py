@@ -15,6 +15,7 @@ Treatment = Literal["category", "number", "time", "words"]
 MIN_DISTINCT = 20  # values; fewer make neither an identifier nor free text
 SAMPLE = 20_000  # rows or cases: enough to judge by
 CLOCK_SLACK = 60 * SECOND
+LARGEST_NUMBER = 1e30  # Beyond it, a product of sums of squares could overflow.
 
 
 def _count(cases: np.ndarray) -> int:
@@ -28,6 +29,8 @@ class Column:
         self.name = name
         self.kind = log.reading.attributes[name]
         self.series = log.events[name]
+        if self.kind == "number":
+            self.series = self.series.clip(-LARGEST_NUMBER, LARGEST_NUMBER)
         changed = self.series.ne_missing(self.series.shift(1)).to_numpy(writable=True)
         changed[log.first_rows] = True
         # Exports repeat values, so only the rows at which a case takes a new one are kept.
