@@ -12,6 +12,7 @@ import pytest
 
 import casecast
 from casecast.cli import main
+from casecast.report.table_file import write_table
 
 RULE = 'F("Reject claim")'
 TRAIN = ("train", "claims.csv", "--outcome", RULE, "--preset", "fast")
@@ -123,7 +124,7 @@ def test_a_time_limit_keeps_time_back_for_the_report(run, monkeypatch, fast_mode
         limits.append(time_limit)
         return fast_model
 
-    monkeypatch.setattr("casecast.model.train.train", train)
+    monkeypatch.setattr("casecast.cli.train.train_model", train)
     monkeypatch.setattr("casecast.cli.train.time", type("Clock", (), {"monotonic": float}))
     run(*TRAIN, "-o", "new.casecast", "--time-limit", "60")
     run(*TRAIN, "-o", "new.casecast", "--time-limit", "60", "--report", "new.html")
@@ -187,8 +188,8 @@ def test_evaluate_on_the_training_log_says_so_first(run):
 
 
 def test_demo(run, tmp_path, monkeypatch, claims):
-    monkeypatch.setattr("casecast.log.simulate.simulate", lambda: claims)
-    monkeypatch.setattr("casecast.model.train.train", partial(casecast.train, preset="fast"))
+    monkeypatch.setattr("casecast.cli.demo.simulate", lambda: claims)
+    monkeypatch.setattr("casecast.cli.demo.train", partial(casecast.train, preset="fast"))
     result = run("demo", "shown")
     assert result.code == 0
     top = pl.read_csv("shown/open-claims.csv")["case"][0]
@@ -219,6 +220,8 @@ def test_demo(run, tmp_path, monkeypatch, claims):
         (("evaluate", "claims.casecast", "narrow.csv", "--report", "r.html"), "amount"),
         (("evaluate", "claims.casecast", "claims.csv", "--report", "."), "folder"),
         (("demo", "claims.csv"), "folder"),
+        ((*TRAIN, "-o", "m", "--outcome-cost", "1e308", "--action-cost", "1e308"), "costs"),
+        ((*TRAIN, "-o", "m", "--capacity", "9" * 400), "--capacity"),
     ],
 )
 def test_bad_input_gets_one_message_and_writes_nothing(run, tmp_path, claims, arguments, named):
@@ -231,3 +234,47 @@ def test_bad_input_gets_one_message_and_writes_nothing(run, tmp_path, claims, ar
     assert result.err.count("Error: ") == 1
     assert named in result.err
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet"])
+def test_an_output_replaces_only_a_file_of_its_own_kind(run, tmp_path, claims, suffix):
+    label = ("label", "claims.csv", "--outcome", RULE)
+    writers = {f"list.{suffix}": PREDICT, f"labels.{suffix}": label}
+    for name, verb in [*writers.items()] * 2:
+        assert run(*verb, "-o", name).code == 0
+    write_table(claims, f"january.{suffix}")
+    write_table(claims.select("case", "amount").unique(), f"cases.{suffix}")
+    (tmp_path / f"garbled.{suffix}").write_bytes(bytes(range(256)))
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    for name in (path.name for path in tmp_path.glob(f"*.{suffix}")):
+        for verb in {TRAIN, PREDICT, label} - {writers.get(name)}:
+            result = run(*verb, "-o", name)
+            assert (result.code, "overwritten" in result.err) == (2, True), (name, verb)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_the_demo_keeps_a_log_that_has_the_name_of_its_own(run, tmp_path, claims):
+    claims.drop("amount").write_csv("claims.csv")
+    assert "is not the demo's log" in run("demo", ".").err
+    assert "amount" not in pl.read_csv("claims.csv").columns
+
+
+def test_a_terminal_in_a_code_page_shows_other_characters_as_escapes(run, monkeypatch, claims):
+    claims.with_columns(case="登" + pl.col("case")).write_csv("chinese.csv")
+    terminal = io.TextIOWrapper(io.BytesIO(), encoding="cp1252")
+    monkeypatch.setattr(sys, "stdout", terminal)
+    assert run("predict", "claims.casecast", "chinese.csv", width=100).code == 0
+    terminal.seek(0)
+    assert r"\u767bCL-" in terminal.read()
+
+
+def test_a_huge_cost_is_scored_but_not_learned_from(run, claims):
+    case = run(*PREDICT, "--json").json["rows"][0]["case"]
+    own = pl.col("case") == case
+    huge = (pl.when(own).then(1e308).otherwise(it).alias(it) for it in ("cost", "amount"))
+    claims.with_columns(huge).write_csv("huge.csv")
+    rows = run("predict", "claims.casecast", "huge.csv", "--json").json["rows"]
+    assert [row["case"] for row in rows if row["cost"] >= 1e308] == [case]
+    assert run("inspect", "huge.csv", "--json").json["columns"]["amount"]["used"]
+    for verb in ("evaluate", "claims.casecast"), ("train", "-o", "m", "--cost", "cost"):
+        assert f'is 1e+308 in case "{case}"' in run(*verb, "huge.csv").err

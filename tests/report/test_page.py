@@ -231,12 +231,12 @@ def test_time_left_is_on_the_rules_clock(show, claims):
 
 def test_a_failed_report_leaves_the_old_one(tmp_path, fast_model, claims):
     old, log = tmp_path / "report.html", tmp_path / "log.csv"
-    old.write_text("old")
+    old.write_text("Made by casecast")
     with pytest.raises(casecast.InputError, match="amount"):
         casecast.write_report(old, fast_model, claims.drop("amount"))
     with pytest.raises(casecast.InputError, match=r"End it in \.html"):
         casecast.write_report(log, fast_model, claims)
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["Made by casecast"]
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import openpyxl
 import polars as pl
 import pytest
 
+from casecast.errors import InputError
 from casecast.report.table_file import write_table
 
 RUNNABLE = ["=1+1", "+1", "-1", "@SUM(A1)", "\tx", " =1"]
@@ -35,3 +36,12 @@ def test_xlsx_and_parquet_keep_ids_exact_and_as_text(table, tmp_path):
         (text, "s", None) for text in RUNNABLE + HARMLESS
     ]
     assert sheet["B2"].value == datetime(2024, 5, 6, 7, 8)
+
+
+def test_a_cell_that_a_sheet_cannot_hold_is_named(tmp_path):
+    table = pl.DataFrame({"case": ["a", "b"], "note": ["é" * 32_767, "x" * 32_768], "days": [1, 2]})
+    with pytest.raises(InputError, match='"note" has more in row 2'):
+        write_table(table, tmp_path / "list.xlsx")
+    assert not list(tmp_path.iterdir())
+    write_table(table.head(1), tmp_path / "list.xlsx")
+    assert pl.read_excel(tmp_path / "list.xlsx").equals(table.head(1))

@@ -45,6 +45,6 @@ def main() -> None:
     logging.getLogger("distributed.client").disabled = True  # We say what went wrong ourselves.
     try:
         app(prog_name="casecast")
-    except InputError as error:
+    except (InputError, OSError) as error:  # or a full disk, behind `> list.csv`
         note(f"Error: {error}")
         sys.exit(2)

@@ -3,7 +3,7 @@
 from casecast.cli import options
 from casecast.cli.tables import print_assessment, quality_as_json
 from casecast.cli.terminal import note, print_json
-from casecast.files import check_report_name
+from casecast.files import check_report_path
 lazy from casecast.model.model import load
 lazy from casecast.report.page import write_report
 
@@ -19,7 +19,7 @@ def evaluate(
 ) -> None:
     """Measure a saved model on a new log."""
     options.check_outputs([report], [model_file, *logs, cases])
-    check_report_name(report)
+    check_report_path(report)
     model = load(model_file)
     log = model.read(logs, cases=cases, charset=charset)
     assessment = model.evaluate(log, closed=closed)

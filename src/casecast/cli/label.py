@@ -11,7 +11,7 @@ from casecast.cli.options import ColumnOptions, ReadingOptions, StudyOptions, gi
 from casecast.cli.terminal import note, print_json, print_table
 lazy from casecast.cohort.labelling import label_log
 lazy from casecast.cohort.split import shortage
-lazy from casecast.report.table_file import check_suffix, write_table
+lazy from casecast.report.table_file import check_table_path, write_table
 
 EXAMPLES = 3
 
@@ -31,7 +31,7 @@ def label(
     """Show how a rule divides the cases."""
     options.check_outputs([output], [*logs, reading.cases])
     if output:
-        check_suffix(output)
+        check_table_path(output, "a table of labels", ("case", "outcome", "decided_at"))
     log = reading.read(logs)
     prepared = label_log(log, outcome, **given(study))
     if given(columns):

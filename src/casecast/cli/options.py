@@ -157,6 +157,6 @@ def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path | None])
             raise InputError(f"{path} would become part of the data set. Write it elsewhere.")
         if path.is_dir():
             raise InputError(f"{path} is a folder. Give a file's name.")
-        if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
+        if not (folder := path.resolve().parent).is_dir() or not os.access(folder, os.W_OK):
             raise InputError(f"Cannot write {path}: its folder is missing or read-only.")
         taken.add(path.resolve())

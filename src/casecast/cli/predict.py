@@ -12,11 +12,18 @@ lazy import polars as pl
 from casecast.cli import options
 from casecast.cli.tables import print_list
 from casecast.cli.terminal import note, print_json
-from casecast.files import check_report_name
+from casecast.files import check_report_path
 lazy from casecast.log.data_set import find_pieces
 lazy from casecast.model.model import load
 lazy from casecast.report.page import write_report
-lazy from casecast.report.table_file import check_suffix, with_iso_times, write_chunks, write_csv
+lazy from casecast.report.table_file import (
+    check_table_path,
+    with_iso_times,
+    write_chunks,
+    write_csv,
+)
+
+LIST_COLUMNS = ("case", "events", "time", "status")  # with which every list begins
 
 
 def predict(
@@ -39,9 +46,9 @@ def predict(
 ) -> None:
     """Rank the open cases. Into a pipe, the list is CSV."""
     options.check_outputs([output, report], [model_file, *logs, cases])
-    check_report_name(report)
+    check_report_path(report)
     if output:
-        check_suffix(output)
+        check_table_path(output, "a list", LIST_COLUMNS)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # to remove the draft
     model = load(model_file)
     at_once = report or not find_pieces(logs)

@@ -19,7 +19,7 @@ WIDTH_OF_A_FILE = 160
 
 
 def say(text: str = "") -> None:
-    print(CONTROL.sub("\ufffd", text))
+    print(_printable(text))
 
 
 def note(*notes: str) -> None:
@@ -36,9 +36,11 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[objec
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
     for at, name in enumerate(header):
         numeric = any(type(row[at]) in (int, float) for row in rows)
-        table.add_column(Text(name), justify="right" if numeric else "left", overflow="fold")
+        table.add_column(
+            Text(_printable(name)), justify="right" if numeric else "left", overflow="fold"
+        )
     for row in rows:
-        table.add_row(*(Text(CONTROL.sub("\ufffd", _cell(value))) for value in row))
+        table.add_row(*(Text(_printable(_cell(value))) for value in row))
     say(f"\n{title}")
     Console(width=None if sys.stdout.isatty() else WIDTH_OF_A_FILE).print(table)
 
@@ -46,7 +48,7 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[objec
 @contextmanager
 def progress_bars() -> Iterator[Callable[[str, float], None]]:
     """A bar for each stage, on a terminal. Yields a function of a stage and its further share."""
-    columns = (SpinnerColumn(), "{task.description}", BarColumn(), TimeElapsedColumn())
+    columns = (SpinnerColumn("line"), "{task.description}", BarColumn(), TimeElapsedColumn())
     hidden = not sys.stderr.isatty()
     with Progress(*columns, console=Console(stderr=True), transient=True, disable=hidden) as bars:
         tasks: dict[str, Any] = {}
@@ -59,6 +61,12 @@ def progress_bars() -> Iterator[Callable[[str, float], None]]:
             bars.advance(tasks[stage], share)
 
         yield advance
+
+
+def _printable(text: str) -> str:
+    """Without control characters, and with escapes for those that the code page lacks."""
+    encoding = sys.stdout.encoding or "utf-8"
+    return CONTROL.sub("\ufffd", text).encode(encoding, "backslashreplace").decode(encoding)
 
 
 def _cell(value: object) -> str:

@@ -17,7 +17,7 @@ from casecast.cli.options import (
 )
 from casecast.cli.tables import print_assessment, print_columns, print_drivers, quality_as_json
 from casecast.cli.terminal import note, print_json, progress_bars
-from casecast.files import check_report_name
+from casecast.files import check_model_path, check_report_path
 lazy from casecast.cohort.labelling import label_log
 lazy from casecast.evaluation.alarms import Alarms
 lazy from casecast.log.event_log import EventLog
@@ -52,7 +52,8 @@ def train(
     """Learn from a log, and say how good the model is."""
     began = time.monotonic()
     options.check_outputs([output, report], [*logs, reading.cases])
-    check_report_name(report)
+    check_model_path(output)
+    check_report_path(report)
     with progress_bars() as progress:
         progress("Reading", 0)
         find_preset(preset, time_limit, **given(pipeline))

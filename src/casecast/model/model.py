@@ -17,6 +17,7 @@ from casecast.cohort.label_table import verdicts_from_table
 from casecast.cohort.labelling import describe_columns
 from casecast.errors import InputError
 from casecast.evaluation.assessment import NOT_HONEST, Assessment
+from casecast.files import check_model_path
 from casecast.log.data_set import find_pieces, partition
 from casecast.log.event_log import ACTIVITY, EventLog
 from casecast.log.parts import in_parts
@@ -198,6 +199,7 @@ class Model:
         )
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        check_model_path(path)
         write_model(self, path)
 
     @property

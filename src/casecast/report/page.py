@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from casecast.evaluation.assessment import EARLY_AUC, Assessment
 from casecast.evaluation.backtest import MODEL
-from casecast.files import check_report_name, replacing
+from casecast.files import check_report_path, replacing
 from casecast.log.event_log import EventLog
 from casecast.log.parts import in_parts
 from casecast.log.read import Source
@@ -35,7 +35,7 @@ def write_report(
     The quality shown is what training measured, unless `assessment` is one from `model.evaluate`.
     `predictions` saves time where `model.predict(log, as_of=as_of)` is already at hand.
     """
-    check_report_name(path)
+    check_report_path(path)
     log = model.read(log)
     cases = OpenCases(
         model, model.predict(log, as_of=as_of) if predictions is None else predictions

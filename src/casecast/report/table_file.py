@@ -1,42 +1,61 @@
 """Writing a table as CSV, xlsx or Parquet, so that no cell runs in a spreadsheet."""
 
-import os
-from collections.abc import Iterable
+import io
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
 import polars as pl
 import polars.selectors as cs
-lazy import xlsxwriter
+lazy from xlsxwriter import Workbook
+lazy from xlsxwriter.exceptions import FileCreateError
 
 from casecast.errors import InputError
-from casecast.files import replacing
+from casecast.files import FilePath, check_replaceable, replacing
+from casecast.log.wording import quoted
 
-SUFFIXES = (".csv", ".xlsx", ".parquet")
+# For each format that is written, how to read a file's column names.
+HEADERS: dict[str, Callable[[Path], Iterable[str]]] = {
+    ".csv": lambda file: pl.scan_csv(file, infer_schema=False, glob=False).collect_schema(),
+    ".xlsx": lambda file: (
+        pl.read_excel(file, read_options={"n_rows": 1}, raise_if_empty=False).columns
+    ),
+    ".parquet": lambda file: pl.scan_parquet(file, glob=False).collect_schema(),
+}
+XLSX_CHARACTERS = 32_767  # in a cell
 XLSX_ROWS = 1_048_575  # beneath the header
 RUNS_AS_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 
 
-def check_suffix(path: str | os.PathLike[str]) -> str:
+def check_table_path(path: FilePath, kind: str, columns: Sequence[str]) -> None:
+    """Refuse an unknown format, and an existing file that does not begin with these columns."""
+    header = HEADERS[_suffix(path)]
+    check_replaceable(path, kind, lambda file: list(header(file))[: len(columns)] == list(columns))
+
+
+def _suffix(path: FilePath) -> str:
     suffix = Path(path).suffix.lower()
-    if suffix not in SUFFIXES:
-        raise InputError(f"Cannot tell the format of {path}. End it in {', '.join(SUFFIXES)}.")
+    if suffix not in HEADERS:
+        raise InputError(f"Cannot tell the format of {path}. End it in {', '.join(HEADERS)}.")
     return suffix
 
 
-def write_table(table: pl.DataFrame, path: str | os.PathLike[str]) -> None:
+def write_table(table: pl.DataFrame, path: FilePath) -> None:
     write_chunks([table], path)
 
 
-def write_chunks(chunks: Iterable[pl.DataFrame], path: str | os.PathLike[str]) -> int:
+def write_chunks(chunks: Iterable[pl.DataFrame], path: FilePath) -> int:
     """Write one table, with one chunk in memory at a time. Returns the number of rows."""
-    suffix = check_suffix(path)
+    suffix = _suffix(path)
     with replacing(path) as draft:
         if suffix == ".csv":
             with draft.open("wb") as stream:
                 return write_csv(chunks, stream)
-        return (_write_parquet if suffix == ".parquet" else _write_xlsx)(chunks, draft)
+        with TemporaryDirectory(prefix=draft.stem, dir=draft.parent) as scratch:
+            write = _write_parquet if suffix == ".parquet" else _write_xlsx
+            return write(chunks, draft, Path(scratch))
 
 
 def write_csv(chunks: Iterable[pl.DataFrame], stream: BinaryIO) -> int:
@@ -58,30 +77,32 @@ def with_iso_times(table: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _write_parquet(chunks: Iterable[pl.DataFrame], path: Path) -> int:
+def _write_parquet(chunks: Iterable[pl.DataFrame], path: Path, scratch: Path) -> int:
     """Polars cannot add to a file, but it joins files without holding them."""
     rows, files = 0, list[Path]()
-    with TemporaryDirectory(prefix=path.stem, dir=path.parent) as folder:
-        for chunk in chunks:
-            files.append(Path(folder) / str(len(files)))
+    for chunk in chunks:
+        files.append(scratch / str(len(files)))
+        with _as_os_error(pl.exceptions.ComputeError):
             chunk.write_parquet(files[-1], compression="lz4", statistics=False)
-            rows += chunk.height
+        rows += chunk.height
+    with _as_os_error(pl.exceptions.ComputeError):
         pl.scan_parquet(files, glob=False, hive_partitioning=False).sink_parquet(path)
     return rows
 
 
-def _write_xlsx(chunks: Iterable[pl.DataFrame], path: Path) -> int:
-    kept = []
-    for chunk in chunks:
-        kept.append(chunk)
-        if sum(map(len, kept)) > XLSX_ROWS:
-            raise InputError(
-                f"A sheet holds {XLSX_ROWS:,} rows, and there are more. Write .csv or .parquet."
-            )
-    table = pl.concat(kept)
-    options = {"constant_memory": True, "default_date_format": "yyyy-mm-dd hh:mm"}
-    with xlsxwriter.Workbook(path, options) as book:
-        sheet = book.add_worksheet()
+def _write_xlsx(chunks: Iterable[pl.DataFrame], path: Path, scratch: Path) -> int:
+    table = _fitting_a_sheet(chunks)
+    options = {
+        "constant_memory": True,
+        "tmpdir": scratch,
+        "default_date_format": "yyyy-mm-dd hh:mm",
+        "nan_inf_to_errors": True,
+    }
+    packed = io.BytesIO()  # A zip file that fails on disk fails again when it is collected.
+    book = Workbook(packed, options)
+    sheet = book.add_worksheet()
+    # After a failure XlsxWriter leaves the sheet's scratch files open.
+    with _as_os_error(FileCreateError), sheet.row_data_fh:
         # `write` would take "=A1" and "{=A1}" for formulas, and an address for a link.
         sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
         sheet.set_column(0, table.width - 1, 18)
@@ -91,4 +112,37 @@ def _write_xlsx(chunks: Iterable[pl.DataFrame], path: Path) -> int:
         local = table.with_columns(cs.datetime().dt.replace_time_zone(None))  # a sheet has no zones
         for number, row in enumerate(local.iter_rows(), 1):
             sheet.write_row(number, 0, row)
+        try:
+            book.close()
+        finally:
+            sheet.fh.close()
+    path.write_bytes(packed.getbuffer())
     return table.height
+
+
+def _fitting_a_sheet(chunks: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """The whole table, or an error. XlsxWriter would drop what does not fit without a word."""
+    kept = []
+    for chunk in chunks:
+        kept.append(chunk)
+        if sum(map(len, kept)) > XLSX_ROWS:
+            raise InputError(
+                f"A sheet holds {XLSX_ROWS:,} rows, and there are more. Write .csv or .parquet."
+            )
+    table = pl.concat(kept)
+    for texts in table.select(cs.string()):
+        if len(rows := (texts.str.len_chars() > XLSX_CHARACTERS).arg_true()):
+            raise InputError(
+                f'A cell of a sheet holds {XLSX_CHARACTERS:,} characters, and "{texts.name}" has '
+                f"more in row {rows[0] + 1:,}: {quoted(texts[rows[0]])}. Write .csv or .parquet."
+            )
+    return table
+
+
+@contextmanager
+def _as_os_error(kind: type[Exception]) -> Iterator[None]:
+    """Polars and XlsxWriter each report a full disk by an error of their own."""
+    try:
+        yield
+    except kind as error:
+        raise OSError(str(error).rpartition("IO error: ")[2]) from error
