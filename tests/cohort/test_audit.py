@@ -271,3 +271,32 @@ def test_a_variant_number_in_a_real_case_table(data):
     findings = audit(read_log(events, cases=cases))
     assert "gives away" in findings["Variant"].reason
     assert findings["Pizza Type"].used
+
+
+@pytest.mark.parametrize("open_cases", [1, 2])
+def test_a_few_open_cases_prove_no_placeholder(open_cases):
+    customers = [f"c{case % 400}" for case in range(12_000)] + ["new"] * open_cases
+    regions = [f"r{case % 3}" for case in range(len(customers) - 1)] + [None]
+    log = log_of(*["a"] * len(customers), customer=customers, region=regions)
+    findings = audit(log, closed=np.arange(len(customers)) < 12_000)
+    assert findings["customer"].used
+    assert findings["region"].used
+
+
+@pytest.mark.parametrize("nothing", [0, None])
+@pytest.mark.parametrize("endings", ["p", "pr"])
+def test_an_amount_stays_that_is_nothing_for_one_rare_ending(endings, nothing):
+    random = np.random.default_rng(0)
+    saved, claimed = random.random(2000) < 0.03, random.lognormal(4, 1, 2000).round(2)
+    traces = ["as" if it else "ab" + random.choice(list(endings)) for it in saved]
+    columns = {
+        "amount": [nothing if it else claim for it, claim in zip(saved, claimed, strict=True)],
+        "flag": saved * 1.0,
+        "refund": saved * claimed,
+    }
+    lengths = list(map(len, traces))
+    rows = {
+        name: np.repeat(np.array(own, object), lengths).tolist() for name, own in columns.items()
+    }
+    findings = audit(log_of(*traces, **rows), closed=np.ones(2000, bool))
+    assert [name for name, found in findings.items() if found.used] == ["amount"]

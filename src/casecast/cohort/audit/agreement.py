@@ -71,7 +71,8 @@ def avoids(marked: np.ndarray, group: np.ndarray, slack: float) -> bool:
     """
     total, size, count = len(group), int(group.sum()), int(marked.sum())
     inside = int((marked & group).sum())
-    if not 0 < size < total or not count:
+    # In a large log any one case is rare enough to pass the test below.
+    if not 1 < size < total - 1 or not count:
         return False
     if inside / size > slack * (count - inside) / (total - size):
         return False

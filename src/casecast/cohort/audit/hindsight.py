@@ -9,6 +9,7 @@ from casecast.cohort.audit.ageing import lacking_on_open_cases
 from casecast.cohort.audit.agreement import (
     GIVES_AMOUNT_AWAY,
     GIVES_CLASS_AWAY,
+    MIN_UNUSUAL,
     avoids,
     correlation,
     explained,
@@ -16,7 +17,7 @@ from casecast.cohort.audit.agreement import (
     separates,
     varies,
 )
-from casecast.cohort.audit.column import SAMPLE, Column
+from casecast.cohort.audit.column import MIN_DISTINCT, SAMPLE, Column
 from casecast.cohort.audit.summaries import Summaries
 from casecast.log.event_log import ACTIVITY, EventLog
 
@@ -24,6 +25,7 @@ MAX_ENDINGS = 6
 MAX_WORDS = 100
 MAX_VALUES = 6
 CLEAR_Z = 4
+RARE = 0.1  # of the cases
 
 
 class Hindsight:
@@ -72,8 +74,9 @@ class Hindsight:
         outcomes = self.positive, ~self.positive
         if any(avoids(filled[self.labelled], group, slack=0.03) for group in outcomes):
             return "It is filled only on cases with one outcome."
+        judged = self._judged_by_course(column, first)
         for activity, ends_so in self._endings.items():
-            if avoids(filled[self.finished], ~ends_so, slack=0.01):
+            if avoids(filled[self.finished][judged], ~ends_so[judged], slack=0.01):
                 return f'It is filled only on cases that end with "{activity}".'
         return None
 
@@ -81,6 +84,8 @@ class Hindsight:
         if not column.case_level or self.closed.all():
             return None
         values, counts = np.unique(first[~self.closed], return_counts=True)
+        if column.distinct >= MIN_DISTINCT and counts.max() < MIN_UNUSUAL:
+            return None  # A few open cases may well have one customer.
         other = (first != values[counts.argmax()]) & ~np.isnan(first)
         if other[self.closed].sum() > 0.95 * self.closed.sum() and avoids(other, ~self.closed, 0.1):
             return "It has one value while a case is open, and another once it is closed."
@@ -110,11 +115,22 @@ class Hindsight:
         if column.case_level and separates(first[self.labelled], self.positive, ordered):
             return "At the first event, it already gives away the outcome."
         for cases, facts in self._facts:
-            shares = explained(first[cases], [f for f, _ in facts.values()], ordered)
+            judged = self._judged_by_course(column, first) if cases is self.finished else ...
+            known = [fact[judged] for fact, _ in facts.values()]
+            shares = explained(first[cases][judged], known, ordered)
             for (name, (_, limit)), share in zip(facts.items(), shares, strict=True):
                 if share >= limit:
                     return f"At the first event, it already gives away {name}."
         return None
+
+    def _judged_by_course(self, column: Column, first: np.ndarray) -> np.ndarray:
+        """Which finished cases to judge by: all but the rare ones that lack an amount.
+
+        A claim for nothing takes a course of its own because of that, and is known at the start.
+        """
+        stated = first[self.finished] > 0
+        is_amount = column.kind == "number" and column.distinct >= MIN_DISTINCT
+        return stated | (not is_amount or np.sum(~stated) > RARE * len(stated))
 
     def _words_give_away(self, column: Column) -> str | None:
         """Free text is seldom the same twice, but one of its words can still state the end."""
