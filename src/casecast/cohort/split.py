@@ -16,9 +16,9 @@ HELD_OUT_SHARE = 0.2
 
 @dataclass(frozen=True)
 class Split:
-    earlier: Cohort
-    later: Cohort
-    overlaps: bool  # whether the earlier cases keep their events from after the cut
+    earlier: Cohort  # to learn from
+    later: Cohort  # to test on
+    method: str  # how they were divided, as a sentence
 
 
 def shortage(cohort: Cohort, with_outcome: bool) -> str | None:
@@ -60,19 +60,35 @@ def split_by_time(cohort: Cohort, with_outcome: bool) -> Split | None:
 
     Where most earlier cases had not ended by then, as when cases last about as long as the log,
     a model of the quick few would say little of the final one. Then the earlier cases are kept
-    whole. Where even that leaves too few, there is no split.
+    whole. Where too many began at one time to tell the latest, whole cases are drawn at random.
+    Where that leaves too few to learn from, there is no split.
     """
     resolved_at = cohort.resolved_at(with_outcome)
     counted = old_enough(cohort, resolved_at)
     judged = cohort.began[counted]
     cut = int(judged[start_of_latest(resolved_at[counted] <= cohort.end, HELD_OUT_SHARE) - 1])
-    is_later = cohort.began > cut
-    if not (judged > cut).any():
-        return None
-    later, whole, stopped = cohort.cases(is_later), cohort.cases(~is_later), cohort.as_known_at(cut)
-    if 2 * stopped.closed.sum() >= whole.closed.sum() and not shortage(stopped, with_outcome):
-        return Split(stopped, later, overlaps=False)
-    return None if shortage(whole, with_outcome) else Split(whole, later, overlaps=True)
+    if np.mean(judged > cut) < HELD_OUT_SHARE / 2:
+        # The order of the cases is then the file's, which may be sorted by their outcome.
+        is_later = np.random.default_rng(0).permutation(len(counted)) % (1 / HELD_OUT_SHARE) == 0
+        method = (
+            "Measured on whole cases drawn at random, by a model of the others. "
+            "Too many cases began at one time to hold out the latest."
+        )
+    else:
+        is_later = cohort.began > cut
+        day = cohort.log.reading.show_times(cohort.began[is_later][:1])[0].date()
+        method = f"Measured on the cases that began from {day} on, by a model "
+        stopped = cohort.as_known_at(cut)
+        most_ended = 2 * stopped.closed.sum() >= cohort.closed[~is_later].sum()
+        if most_ended and not shortage(stopped, with_outcome):
+            method += "that knew only what was known by then."
+            return Split(stopped, cohort.cases(is_later), method)
+        method += (
+            "of the earlier cases. "
+            "Too few of those had ended by that day, so their later events were used too."
+        )
+    whole = cohort.cases(~is_later)
+    return None if shortage(whole, with_outcome) else Split(whole, cohort.cases(is_later), method)
 
 
 def _enough(true: int, false: int) -> bool:

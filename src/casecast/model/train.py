@@ -126,7 +126,7 @@ def _train(
             trial = fit_predictor(split.earlier, trial_plan, deadline.share(0.35), testing, client)
             later = sample_cases(split.later, preset.most_events // 4, seed)
             sampled = len(later.log) / len(split.later.log)
-            method = _method(split) + _other_columns(trial_plan, planning.result())
+            method = split.method + _other_columns(trial_plan, planning.result())
             assessing = beside.submit(assess, trial, later, method, sampled)
         plan, fitting = planning.result(), partial(progress, "Fitting on all cases")
         predictor = fit_predictor(cohort, plan, deadline.share(0.78), fitting, client)
@@ -200,16 +200,3 @@ def _notes(
         yield labelling.cost.description
     if preset.lstm and not predictor.tracker.lstm:
         yield "The time limit left no room for the LSTM."
-
-
-def _method(split: Split) -> str:
-    cut = split.later.log.summary()["first_time"][:10]
-    if split.overlaps:
-        return (
-            f"Measured on the cases that began from {cut} on, by a model of the earlier cases. "
-            "Too few of those had ended by that day, so their later events were used too."
-        )
-    return (
-        f"Measured on the cases that began from {cut} on, by a model that knew only what was "
-        "known by then."
-    )

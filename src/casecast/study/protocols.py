@@ -49,7 +49,7 @@ def honest(labelled: Labelled, seed: int) -> Trial:
     if not (split := split_by_time(study.cohort, with_outcome=True)):
         raise InputError("There are too few cases to hold any out.")
     # `train` may keep the later events of earlier cases. This protocol never does.
-    training = study.cohort.as_known_at(int(split.earlier.began.max()))
+    training = split.earlier.as_known_at(int(split.earlier.began.max()))
     require_enough(training, with_outcome=True)
 
     def undecided(cohort: Cohort) -> np.ndarray:
