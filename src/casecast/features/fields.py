@@ -41,12 +41,20 @@ class Field:
 
     def encode(self, texts: list[str | None]) -> np.ndarray:
         """The code and the fingerprint of each of a category's values: shape (texts, 2)."""
-        pairs = [(self._codes.get(text, OTHER), _fingerprint(text)) for text in texts]
+        codes = self._codes
+        # Letter case tells only activities apart, which rules and endings name exactly.
+        folded = [it and it.casefold() for it in texts] if self.kind == "category" else texts
+        pairs = [
+            (codes.get(text if text in codes else plain, OTHER), _fingerprint(plain))
+            for text, plain in zip(texts, folded, strict=True)
+        ]
         return np.array(pairs, np.float32).reshape(-1, 2)
 
     @cached_property
     def _codes(self) -> dict[str | None, float]:
-        return {None: np.nan, **{level: code for code, level in enumerate(self.levels, 1)}}
+        exact = {level: code for code, level in enumerate(self.levels, 1)}
+        folded = {it.casefold(): exact[it] for it in reversed(exact) if self.kind == "category"}
+        return {None: np.nan, **folded, **exact}
 
 
 @stored("fields", "plain texts lifecycle")

@@ -1,14 +1,14 @@
 """What the training log looked like: to flag a case's new values, and a log that has drifted."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from casecast.errors import InputError
-from casecast.features.fields import Field, Fields
+from casecast.features.fields import OTHER, Field, Fields
 from casecast.log.event_log import ACTIVITY, CASE, EventLog
 from casecast.model.reasons.wording import number, quote
 from casecast.storage.parts import stored
@@ -51,8 +51,11 @@ class Familiarity:
                     "Export its values too, or train with --ignore."
                 )
 
-    def unseen(self, log: EventLog, fields: Fields) -> pl.Series:
-        """For each case, the values that training never saw, in words; or null."""
+    def unseen(self, log: EventLog, fields: Fields, exact: Sequence[str] = ()) -> pl.Series:
+        """For each case, the values that training never saw, in words; or null.
+
+        Letter case counts only for activities and the `exact` columns, which a rule reads.
+        """
         found: list[list[str]] = [[] for _ in range(log.case_count)]
 
         def flag(name: str, rows: np.ndarray, say: str) -> None:
@@ -62,7 +65,7 @@ class Familiarity:
                 found[case].append(f"{'activity' if name == ACTIVITY else name} {shown}{say}")
 
         for name in self.seen:
-            flag(name, self._new_rows(log, name), "")
+            flag(name, self._new_rows(log, fields, name, name in exact), "")
         for name, rows in self._blanks(log, fields, list(self.always_filled)).items():
             for case in np.unique(log.case_of_row[rows]):
                 found[case].append(f"{name} is blank")
@@ -84,7 +87,7 @@ class Familiarity:
                 if moved > MOVED + np.sqrt(expected / len(first)).sum() / 2:
                     signs.append(f"{field.source} differs for about {moved:.0%} of them")
         for name in list(self.seen)[1:]:
-            cases = len(np.unique(log.case_of_row[self._new_rows(log, name)]))
+            cases = len(np.unique(log.case_of_row[self._new_rows(log, fields, name)]))
             if cases > NEW_VALUES * log.case_count:
                 signs.append(f"{cases / log.case_count:.0%} of them have a new value of {name}")
         steps, activities, waits = _steps(log, fields, values)
@@ -95,9 +98,16 @@ class Familiarity:
                 signs.append(f"{share:.0%} of their waits are unusually long, against 10% before")
         return signs
 
-    def _new_rows(self, log: EventLog, name: str) -> np.ndarray:
+    def _new_rows(
+        self, log: EventLog, fields: Fields, name: str, exact: bool = False
+    ) -> np.ndarray:
         values = log.events[name].drop_nulls().unique()
-        new = values.filter(~np.isin(_checksums(values), np.frombuffer(self.seen[name], "<u4")))
+        seen = np.frombuffer(self.seen[name], "<u4")
+        new = values.filter(~np.isin(_checksums(values), seen))
+        if len(new) and name != ACTIVITY and not exact:
+            field = next(it for it in fields.plain[1:] if it.source == name)
+            is_rare = field.encode(new.cast(pl.String).to_list())[:, 0] == OTHER
+            new = new.filter(is_rare & ~np.isin(_checksums(_folded(new)), seen))
         return log.events[name].is_in(new.implode()).arg_true().to_numpy()
 
     def _blanks(self, log: EventLog, fields: Fields, names: list[str]) -> dict[str, np.ndarray]:
@@ -122,7 +132,8 @@ def fit_familiarity(
         if field.kind == "category":
             pairs = pl.DataFrame({"case": log.events[CASE], "value": column}).drop_nulls().unique()
             if pairs["value"].is_unique().sum() <= ROUTINELY_NEW * log.case_count:
-                seen[field.source] = _checksums(pairs["value"].unique())
+                known_values = pairs["value"].unique()
+                seen[field.source] = _checksums([*known_values, *_folded(known_values)])
         elif field.kind == "number" and len(known := column.drop_nulls().to_numpy()):
             ranges[field.source] = (float(known.min()), float(known.max()))
 
@@ -149,7 +160,12 @@ def fit_familiarity(
     return Familiarity(checksums, ranges, spreads, known_steps, long_waits, always_filled)
 
 
-def _checksums(values: pl.Series) -> np.ndarray:
+def _folded(values: pl.Series) -> list[str]:
+    """Without letter case, and marked so that none is taken for a value as it was written."""
+    return [f"\0{value}".casefold() for value in values]
+
+
+def _checksums(values: Iterable[object]) -> np.ndarray:
     return np.array([zlib.crc32(str(value).encode()) for value in values], "<u4")
 
 

@@ -84,7 +84,9 @@ class Scoring:
         if self.predictor.outcome:
             reasons = explain(self.predictor, log.cases(columns["status"] == "running"), now)
             table = table.join(in_one_cell(reasons), "case", "left", maintain_order="left")
-        unseen = self.familiarity.unseen(log, self.predictor.tracker.encoder.fields)
+        tracker = self.predictor.tracker
+        ruled = [name for it in (tracker.rule, self.closing.rule) if it for name in it.columns]
+        unseen = self.familiarity.unseen(log, tracker.encoder.fields, ruled)
         return table.with_columns(unseen=unseen)
 
 
