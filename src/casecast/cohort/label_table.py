@@ -8,6 +8,7 @@ import polars as pl
 
 from casecast.errors import InputError
 from casecast.log.event_log import EventLog
+from casecast.log.values.texts import as_text, case_id_of, join_names
 from casecast.rules.rule import SATISFIED, UNDECIDED, VIOLATED
 
 VERDICTS = {
@@ -21,10 +22,12 @@ def verdicts_from_table(labels: Any, log: EventLog) -> np.ndarray:
     """A verdict for each case of the log, from a mapping or a table's first two columns."""
     by_case: dict[str, int] = {}
     for case, label in _pairs(labels):
-        verdict = VERDICTS.get(str(label).casefold())
+        verdict = VERDICTS.get(str(label).strip().casefold())
         if verdict is None:
             raise InputError(f'The label of case "{case}" is "{label}". Give true or false.')
-        if by_case.setdefault(str(case), verdict) != verdict:
+        parts = case if isinstance(case, tuple) else (case,)  # an id of several columns
+        case_id = join_names([as_text(part) for part in parts], case_id_of)
+        if case_id and by_case.setdefault(case_id, verdict) != verdict:
             raise InputError(f'Case "{case}" has two different labels. Give one for each case.')
     if by_case.keys().isdisjoint(log.case_ids):
         raise InputError(
