@@ -1,6 +1,7 @@
 import io
 import json
 import logging
+import re
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -278,3 +279,15 @@ def test_a_huge_cost_is_scored_but_not_learned_from(run, claims):
     assert run("inspect", "huge.csv", "--json").json["columns"]["amount"]["used"]
     for verb in ("evaluate", "claims.casecast"), ("train", "-o", "m", "--cost", "cost"):
         assert f'is 1e+308 in case "{case}"' in run(*verb, "huge.csv").err
+
+
+@pytest.mark.parametrize("outcome", [(), ("--outcome", "duration > 10min")])
+def test_a_process_of_minutes_is_shown_in_minutes(run, tmp_path, claims, outcome):
+    began = claims["time"].min()
+    claims.with_columns(time=began + (pl.col("time") - began) / 1440).write_csv("quick.csv")
+    shown = run("train", "quick.csv", *outcome, "--preset", "fast", "-o", "m").out
+    shown += run("predict", "m", "quick.csv", "--report", "r.html", width=160).out
+    for text in shown, report(tmp_path / "r.html"):
+        assert "Remaining minutes" in text
+        assert re.search(r"\d minutes", text)
+        assert not re.search(r"\d days|in days", text)

@@ -16,6 +16,7 @@ from casecast.report.wording import amount, percent
 lazy from casecast.evaluation.assessment import Assessment, OutcomeQuality
 lazy from casecast.evaluation.backtest import Backtest
 lazy from casecast.model.model import Model
+lazy from casecast.model.reasons.wording import span
 lazy from casecast.report.open_cases import OpenCases
 lazy from casecast.report.verdict import headline
 
@@ -42,9 +43,9 @@ def print_columns(columns: dict[str, dict[str, Any]]) -> None:
 def print_assessment(model: Model, assessment: Assessment) -> None:
     _prose(assessment.method)
     for target, entries in assessment.leaderboards.items():
-        headings, rows = wording.leaderboard(entries)
+        title, headings, rows = wording.leaderboard(target, entries)
         names = [entry.name + (" (used)" if entry.used else "") for entry in entries]
-        _print_figures(model.predictor.targets[target].title, "learner", names, headings, rows)
+        _print_figures(title, "learner", names, headings, rows)
         if target != "outcome":
             continue
         if assessment.outcome:
@@ -89,7 +90,7 @@ def _list_columns(rows: list[dict[str, Any]], with_reasons: bool) -> dict[str, l
         "case": cells("case"),
         "chance": [" ".join(filter(None, parts)) for parts in chances],
         "deadline": cells("time_left"),
-        "days to go": cells("remaining_days", lambda days: f"{days:>10,.1f}"),
+        "time to go": cells("remaining_days", lambda days: f"{span(days):>10}"),
         "next activity": cells("next_activity"),
         "final cost": cells("cost", lambda cost: f"{amount(cost):>10}"),
     }
@@ -133,7 +134,7 @@ def _print_backtest(backtest: Backtest) -> None:
             f"{it.hit_rate * top:.1f}",
             " to ".join(f"{end * top:.1f}" for end in it.hit_rate_interval),
             f"{it.cases_caught:,} of {backtest.true_cases:,}",
-            "" if it.warning_days is None else f"{it.warning_days:,.1f}",
+            "" if it.warning_days is None else span(it.warning_days),
         )
         for it in backtest.rankings
     ]
@@ -141,7 +142,7 @@ def _print_backtest(backtest: Backtest) -> None:
         f"Backtest over {counted(backtest.mornings, 'morning')}",
         "ranked by",
         [it.name for it in backtest.rankings],
-        (f"true of {top}", "95% range", "caught", "days' warning"),
+        (f"true of {top}", "95% range", "caught", "warning"),
         rows,
     )
     _prose(backtest.verdict)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from casecast.log.event_log import DAY
 from casecast.model.model import Model
 from casecast.model.reasons.wording import span
 
@@ -57,7 +58,10 @@ class OpenCases:
         if rule is None or days is None:
             return ""
         working = any(name.endswith("in working days") for name, _, _ in rule.progress_columns)
-        left = f"{days:,.1f} working days" if working else span(days)
+        left = span(days)
+        if working:
+            hours = span(days * rule.calendar.working_day / DAY)
+            left = f"{days:,.1f} working days" if days >= 1 else hours.replace(" ", " working ")
         return f"{left} left" if row["deadline"] else f"{left} left, paused"
 
 

@@ -15,6 +15,7 @@ from casecast.log.parts import in_parts
 from casecast.log.read import Source
 from casecast.log.wording import counted
 from casecast.model.model import Model
+from casecast.model.reasons.wording import span
 from casecast.model.scoring import time_to_score
 from casecast.report import wording
 from casecast.report.open_cases import OpenCases
@@ -74,7 +75,7 @@ def page_templates() -> Environment:
         "amount": wording.amount,
         "percent": wording.percent,
         "counted": counted,
-        "days": "{:,.1f}".format,
+        "span": span,
         "whole": "{:,.0f}".format,
         "place": "{:.2%}".format,  # along an axis of a chart
         "moment": lambda time: f"{time.day} {time:%b %Y, %H:%M}",

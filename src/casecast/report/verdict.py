@@ -5,8 +5,9 @@ from typing import Literal
 
 from casecast.evaluation.assessment import NOT_HONEST, Assessment, OutcomeQuality
 from casecast.log.wording import counted
+from casecast.model.reasons.wording import span
 from casecast.report.open_cases import OpenCases
-from casecast.report.wording import amount, percent
+from casecast.report.wording import percent
 
 WEAK_AUC = 0.65
 SLIGHT_GAIN = 0.1  # of a simple rule's error
@@ -85,7 +86,7 @@ def _of_remaining_time(assessment: Assessment) -> Trust:
     if ours is None or simple is None:
         return Trust("doubt", "The test is inconclusive", "Too few of the test cases had ended.")
     text = (
-        f"The remaining time was off by {amount(ours)} days on average, against {amount(simple)} "
+        f"The remaining time was off by {span(ours)} on average, against {span(simple)} "
         "for going by the last activity alone."
     )
     if ours >= simple:

@@ -5,6 +5,7 @@ import re
 from casecast.log.wording import counted
 lazy from casecast.evaluation.alarms import AlarmQuality
 lazy from casecast.evaluation.assessment import Entry, LengthScore, OutcomeQuality
+lazy from casecast.targets.registry import TARGETS
 
 FEWEST_PREFIXES = 30  # below this, an AUC or a share is mostly chance
 METRICS = {
@@ -15,6 +16,7 @@ METRICS = {
     "width": "its width",
 }
 UNITS = {"h": "hour", "d": "day", "w": "week"}
+A_DAY = {"days": 1, "hours": 24, "minutes": 1440, "seconds": 86_400}
 
 
 def outcome_in_words(rule: str | None) -> str | None:
@@ -43,17 +45,32 @@ def amount(value: float | None) -> str:
     return f"{value:,.{0 if abs(value) >= 100 else 1 if abs(value) >= 1 else 2}f}"
 
 
-def leaderboard(entries: tuple[Entry, ...]) -> tuple[list[str], list[list[str]]]:
-    """The headings, and each entry's figures."""
+def time_unit(days: float) -> tuple[str, int]:
+    """The largest unit of which the time is at least one, and how many of it make a day."""
+    return next((it for it in A_DAY.items() if days * it[1] >= 1), ("seconds", A_DAY["seconds"]))
+
+
+def time_range(low: float, high: float) -> str:
+    """Two times in days, in one unit."""
+    unit, a_day = time_unit(high)
+    return f"{low * a_day:,.1f} to {high * a_day:,.1f} {unit}"
+
+
+def leaderboard(target: str, entries: tuple[Entry, ...]) -> tuple[str, list[str], list[list[str]]]:
+    """The title, the headings, and each entry's figures."""
+    title, scale = TARGETS[target].title, 1
+    if target == "remaining_days":
+        unit, scale = time_unit(max(entry.metrics["mae"] or 0 for entry in entries))
+        title = f"Remaining {unit}"
     names = list(dict.fromkeys(name for entry in entries for name in entry.metrics))
     rows = [
         [
-            *(_figure(name, entry.metrics.get(name)) for name in names),
+            *(_figure(name, entry.metrics.get(name), scale) for name in names),
             "" if entry.seconds is None else f"{entry.seconds:,.1f}",
         ]
         for entry in entries
     ]
-    return [*(METRICS.get(name, name.upper()) for name in names), "seconds"], rows
+    return title, [*(METRICS.get(name, name.upper()) for name in names), "seconds"], rows
 
 
 def sound_lengths(quality: OutcomeQuality) -> list[LengthScore]:
@@ -88,9 +105,9 @@ def alarm_sentences(tested: AlarmQuality, threshold: float | None) -> list[str]:
     return sentences
 
 
-def _figure(metric: str, value: float | None) -> str:
+def _figure(metric: str, value: float | None, scale: int) -> str:
     if value is None:
         return ""
     if metric == "coverage":
         return percent(value)
-    return f"{value:,.2f}" if metric in ("mae", "width") else f"{value:.3f}"
+    return f"{value * scale:,.2f}" if metric in ("mae", "width") else f"{value:.3f}"

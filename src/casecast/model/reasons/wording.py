@@ -50,9 +50,9 @@ def number(value: float) -> str:
 
 
 def span(days: float) -> str:
-    units = (("day", 1), ("hour", 24), ("minute", 1440))
+    units = (("day", 1), ("hour", 24), ("minute", 1440), ("second", 86_400))
     unit, a_day = next((it for it in units if abs(days) * it[1] >= 1), units[-1])
-    count = round(days * a_day, 1 if abs(days * a_day) < 10 and unit != "minute" else None)
+    count = round(days * a_day, 1 if abs(days * a_day) < 10 else None)
     return f"{count:,g} {unit}{'' if count == 1 else 's'}"
 
 
@@ -90,7 +90,7 @@ def _sentence(column: FeatureColumn) -> str:
             else f"{event} took {{}}",
             "hour of the event": f"{event} was at {{}}",
             "weekday of the event": f"{event} was on a {{}}",
-        }.get(source, f"{source}: {{}}")
+        }.get(source, f"{source.removesuffix(' in days')}: {{}}")
     if measure == "count":
         if column.field.kind == "activity":
             return f"{_level(column)} happened {{}}"
@@ -111,7 +111,7 @@ def _show(column: FeatureColumn) -> Show:
     if field.kind == "time":
         return lambda days: f"{span(abs(days))} {'before' if days < 0 else 'after'} its event"
     if field.kind == "timing":
-        if source.startswith("days"):
+        if source.startswith("days") or source.endswith(" in days"):
             return span
         if source.startswith("hour"):
             return lambda hour: f"{int(hour):02}:{int(hour % 1 * 60):02}"
