@@ -74,6 +74,8 @@ def test_the_report_says_what_predict_says(show, deadline_model, claims):
         rf"[\d.]+ \w+ left {due.day} {due:%b %Y, %H:%M}", texts(page, "td.deadline")[0]
     )
     assert "Measured when the model was trained" in texts(page, "#trust")[0]
+    assert f"{len(decided)} ran late" in texts(page, "#decided .guide")[0]
+    assert not re.search("c[ao]mes? true", page.content(), re.I)
 
 
 @pytest.mark.parametrize("width", [320, 390, 830, 1280])
@@ -199,7 +201,7 @@ def test_a_model_from_a_table_of_labels(show, claims):
     ends = claims.filter(pl.col("activity").is_in(["Pay claim", "Reject claim", "Withdraw claim"]))
     labels = dict(zip(ends["case"], ends["activity"] == "Reject claim", strict=True))
     page = show(casecast.train(claims, labels, preset="fast"), claims)
-    assert "its label turns out to be true" in texts(page, "header")[0]
+    assert "get the label true" in texts(page, "header")[0]
     assert sections(page) == ["verdict", "running", *SECTIONS]
 
 
@@ -245,13 +247,15 @@ def test_a_failed_report_leaves_the_old_one(tmp_path, fast_model, claims):
         ('eventually "Pay"', "reach “Pay”"),
         ("duration > 1w", "take longer than 1 week"),
         ("duration>16h working", "take longer than 16 working hours"),
-        ('!F("Pay")', None),
-        ('F("Pay") & F("Check")', None),
-        ("duration < 3d", None),
+        ('!F("Pay")', "meet the rule"),
+        ('F("Pay") & F("Check")', "meet the rule"),
+        ("duration < 3d", "meet the rule"),
+        ("end > `Due date`", "run late"),
+        ('end > due | F("Pay")', "meet the rule"),
     ],
 )
 def test_only_a_whole_rule_is_put_in_words(rule, words):
-    assert outcome_in_words(rule) == words
+    assert outcome_in_words(rule).question == words
 
 
 def test_rounding_makes_no_certainty():

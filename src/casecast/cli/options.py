@@ -106,9 +106,7 @@ class AlarmOptions:
     capacity: Annotated[
         int | None, Option(metavar="N", help="How many new alarms the team can take a day.")
     ] = None
-    outcome_cost: Annotated[float | None, _amount("Of a case for which the rule comes true.")] = (
-        None
-    )
+    outcome_cost: Annotated[float | None, _amount("Of a case that meets the rule.")] = None
     action_cost: Annotated[float | None, _amount("Of acting on an alarm.")] = None
     false_alarm_cost: Annotated[float | None, _amount("Further, of acting needlessly.")] = None
     effectiveness: Annotated[

@@ -42,6 +42,7 @@ def print_columns(columns: dict[str, dict[str, Any]]) -> None:
 
 def print_assessment(model: Model, assessment: Assessment) -> None:
     _prose(assessment.method)
+    did = wording.outcome_in_words(model.outcome).did
     for target, entries in assessment.leaderboards.items():
         title, headings, rows = wording.leaderboard(target, entries)
         names = [entry.name + (" (used)" if entry.used else "") for entry in entries]
@@ -49,12 +50,13 @@ def print_assessment(model: Model, assessment: Assessment) -> None:
         if target != "outcome":
             continue
         if assessment.outcome:
-            _print_quality(assessment.outcome)
+            _print_quality(assessment.outcome, did)
         if assessment.backtest:
             _print_backtest(assessment.backtest)
         if assessment.alarms:
             say("\nAlarms")
-            _prose(" ".join(wording.alarm_sentences(assessment.alarms, model.predictor.threshold)))
+            threshold = model.predictor.threshold
+            _prose(" ".join(wording.alarm_sentences(assessment.alarms, threshold, did)))
 
 
 def print_drivers(model: Model) -> None:
@@ -75,8 +77,8 @@ def print_list(model: Model, table: pl.DataFrame) -> None:
         title = f"Running cases: the first {len(rows)} of {cases.running.height:,}"
         print_table(title, list(columns), list(zip(*columns.values(), strict=True)))
     if decided := cases.decided.height:
-        true = cases.come_true
-        say(f"\nOpen but already decided: {true:,} true and {decided - true:,} false.")
+        true, did = cases.decided_true, wording.outcome_in_words(model.outcome).did
+        say(f"\nOpen but already decided: {true:,} {did}, and {decided - true:,} did not.")
 
 
 def _list_columns(rows: list[dict[str, Any]], with_reasons: bool) -> dict[str, list[str]]:
@@ -112,10 +114,10 @@ def _reasons(row: dict[str, Any], width: int) -> str:
     return "\n".join(textwrap.fill(line, width, subsequent_indent="  ") for line in lines)
 
 
-def _print_quality(quality: OutcomeQuality) -> None:
+def _print_quality(quality: OutcomeQuality, did: str) -> None:
     text = (
         f"On {quality.prefixes:,} undecided prefixes of {counted(quality.cases, 'case')}, "
-        f"{quality.true_cases:,} of which came true."
+        f"{quality.true_cases:,} of which {did}."
     )
     if quality.auc is not None and quality.auc_interval:
         low, high = quality.auc_interval
@@ -142,7 +144,7 @@ def _print_backtest(backtest: Backtest) -> None:
         f"Backtest over {counted(backtest.mornings, 'morning')}",
         "ranked by",
         [it.name for it in backtest.rankings],
-        (f"true of {top}", "95% range", "caught", "warning"),
+        (f"hits of {top}", "95% range", "caught", "warning"),
         rows,
     )
     _prose(backtest.verdict)

@@ -49,7 +49,7 @@ class Backtest:
     def verdict(self) -> str:
         ours, theirs = (it.hit_rate for it in self.rankings if it.name in (MODEL, self.rival))
         figures = (
-            f"Of each morning's top {self.top}, {ours * self.top:.1f} came true by the model and "
+            f"Of each morning's top {self.top}, {ours * self.top:.1f} were hits by the model and "
             f'{theirs * self.top:.1f} by "{self.rival}"; picking at random gives '
             f"{self.base_rate * self.top:.1f}."
         )

@@ -34,7 +34,7 @@ class OpenCases:
         return self.table.filter(status="decided")
 
     @property
-    def come_true(self) -> int:
+    def decided_true(self) -> int:
         """How many are decided, with the outcome true."""
         return int(self.decided["probability"].sum()) if self.has("probability") else 0
 

@@ -45,6 +45,7 @@ def write_report(
     log = log.until(now)
     from_training = assessment is None
     assessment = assessment or model.assessment
+    words = wording.outcome_in_words(model.outcome)
     page = page_templates().get_template("report.html")
     text = page.render(
         model=model,
@@ -56,7 +57,8 @@ def write_report(
         assessment=assessment,
         from_training=from_training,
         honest=is_honest(assessment),
-        trust=judge_trust(assessment),
+        trust=judge_trust(assessment, words.did),
+        words=words,
     )
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8")

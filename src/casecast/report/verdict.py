@@ -38,8 +38,8 @@ def headline(cases: OpenCases) -> str:
     return f"Of {counted(total, 'open case')}, none raises an alarm."
 
 
-def judge_trust(assessment: Assessment | None) -> Trust:
-    """The worst thing that can be said of the model comes first."""
+def judge_trust(assessment: Assessment | None, did: str) -> Trust:
+    """The worst thing that can be said of the model comes first. `did` names the outcome."""
     if assessment is None:
         return Trust(
             "doubt",
@@ -56,7 +56,7 @@ def judge_trust(assessment: Assessment | None) -> Trust:
     quality, backtest = assessment.outcome, assessment.backtest
     if quality is None:
         return _of_remaining_time(assessment)
-    text = f"{backtest.verdict} {_of_ranking(quality)}" if backtest else _of_ranking(quality)
+    text = (f"{backtest.verdict} " if backtest else "") + _of_ranking(quality, did)
     if backtest and backtest.lead < 0:
         return Trust("bad", "A simple rule did better than the model", text)
     if quality.auc is None or quality.auc_interval is None:
@@ -70,11 +70,11 @@ def judge_trust(assessment: Assessment | None) -> Trust:
     return Trust("good", "The ranking held up on cases that the model had not seen", text)
 
 
-def _of_ranking(quality: OutcomeQuality) -> str:
+def _of_ranking(quality: OutcomeQuality, did: str) -> str:
     if quality.auc is None:
         return f"All {counted(quality.cases, 'test case')} had the same outcome."
     return (
-        "Given a case that came true and one that did not, the model put the right one first "
+        f"Given a case that {did} and one that did not, the model put the right one first "
         f"{percent(quality.auc)} of the time; a coin gets 50%."
     )
 

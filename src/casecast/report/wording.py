@@ -1,6 +1,7 @@
 """Names and sentences that the report and the terminal share."""
 
 import re
+from typing import NamedTuple
 
 from casecast.log.wording import counted
 lazy from casecast.evaluation.alarms import AlarmQuality
@@ -19,15 +20,27 @@ UNITS = {"h": "hour", "d": "day", "w": "week"}
 A_DAY = {"days": 1, "hours": 24, "minutes": 1440, "seconds": 86_400}
 
 
-def outcome_in_words(rule: str | None) -> str | None:
-    """What a case will do, for the commonest rules."""
-    text = (rule or "").strip()
+class OutcomeWords(NamedTuple):
+    """What a case does if its outcome is true."""
+
+    question: str  # Which open cases will ...?
+    will: str
+    did: str
+
+
+def outcome_in_words(rule: str | None) -> OutcomeWords:
+    """`rule` is None for a model that learned from a table of labels."""
+    if rule is None:
+        return OutcomeWords("get the label true", "get the label true", "got the label true")
+    text = rule.strip()
     if found := re.fullmatch(r'(?:F|eventually)\s*\(?\s*"([^"\\]+)"\s*\)?', text):
-        return f"reach “{found[1]}”"
+        return OutcomeWords(*(f"{verb} “{found[1]}”" for verb in ("reach", "reach", "reached")))
     if found := re.fullmatch(r"duration\s*>\s*([\d.]+)([hdw])(\s+working)?", text):
         unit = f"{'working ' if found[3] else ''}{UNITS[found[2]]}{'' if found[1] == '1' else 's'}"
-        return f"take longer than {found[1]} {unit}"
-    return None
+        return OutcomeWords(f"take longer than {found[1]} {unit}", "run late", "ran late")
+    if re.match(r"(duration|end)\s*>", text) and not re.search(r"[&|]|->| (and|or|implies) ", text):
+        return OutcomeWords("run late", "run late", "ran late")
+    return OutcomeWords("meet the rule", "meet the rule", "met the rule")
 
 
 def percent(share: float | None) -> str:
@@ -79,8 +92,8 @@ def sound_lengths(quality: OutcomeQuality) -> list[LengthScore]:
     ]
 
 
-def alarm_sentences(tested: AlarmQuality, threshold: float | None) -> list[str]:
-    """`threshold` is the one that the model uses."""
+def alarm_sentences(tested: AlarmQuality, threshold: float | None, did: str) -> list[str]:
+    """`threshold` is the one that the model uses, and `did` names the outcome."""
     aim = tested.aim.replace("MCC over cases", "balance of missed cases and false alarms (MCC)")
     if threshold is None or threshold >= 1:
         sentences = [f"The model raises no alarms, since it aims for {aim}."]
@@ -96,7 +109,7 @@ def alarm_sentences(tested: AlarmQuality, threshold: float | None) -> list[str]:
     if tested.precision is not None:
         results += f", {amount(tested.alarms_a_day)} a day: {percent(tested.precision)} were right"
         if tested.recall is not None:
-            results += f", and they caught {percent(tested.recall)} of the cases that came true"
+            results += f", and they caught {percent(tested.recall)} of the cases that {did}"
     sentences.append(results + ".")
     if tested.saving_a_case is not None:
         sentences.append(
