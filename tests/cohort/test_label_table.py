@@ -9,7 +9,9 @@ from casecast.cohort.label_table import verdicts_from_table
 
 def log_with(*cases):
     return casecast.read_log(
-        pl.DataFrame({"case": cases}).with_columns(activity=pl.lit("a"), time=pl.date(2024, 1, 1))
+        pl.DataFrame({"case": sorted(cases * 2, key=cases.index)}).with_columns(
+            activity=pl.lit("a"), time=pl.date(2024, 1, 1)
+        )
     )
 
 
