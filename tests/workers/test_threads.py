@@ -1,5 +1,7 @@
 import io
 import os
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -43,3 +45,34 @@ def test_cores_are_counted_by_a_containers_quota(monkeypatch, files, expected):
         patch.setattr(os.path, "exists", files.__contains__)
         patch.setattr(context, "open", lambda path: io.StringIO(files[path]), raising=False)
         assert cores() == expected
+
+
+SETTINGS = """
+import csv, gc, logging, os, sys, warnings
+import jax, lightgbm, numpy, optuna, polars, sklearn, threadpoolctl, xgboost
+import casecast
+
+def settings():
+    return {
+        "environment": dict(os.environ),
+        "threads": {it["filepath"]: it["num_threads"] for it in threadpoolctl.threadpool_info()},
+        "optuna": optuna.logging.get_verbosity(),
+        "logging": (logging.root.level, logging.root.handlers[:]),
+        "libraries": (numpy.geterr(), sklearn.get_config(), xgboost.get_config()),
+        "python": (csv.field_size_limit(), gc.isenabled(), sys.getswitchinterval()),
+    }
+
+casecast.simulate(80).write_csv("log.csv")
+before = settings()
+model = casecast.train("log.csv", 'F("Reject claim")', search="tpe")
+assert model.predictor.tracker.lstm
+casecast.write_report("report.html", model, "log.csv")
+print({name: it for name, it in settings().items() if it != before[name]})
+"""
+
+
+def test_the_library_leaves_global_settings_as_they_were(tmp_path):
+    done = subprocess.run(
+        [sys.executable, "-c", SETTINGS], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert (done.stdout, done.stderr) == ("{}\n", "")

@@ -81,12 +81,16 @@ def trials(
 
 
 def _study(search: Search, seed: int) -> optuna.Study:
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
-    return optuna.create_study(
-        sampler=optuna.samplers.TPESampler(seed=seed, n_startup_trials=RANDOM_AT_FIRST)
-        if search.sampler == "tpe"
-        else optuna.samplers.RandomSampler(seed)
-    )
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.WARNING)  # or it announces each new study
+    try:
+        return optuna.create_study(
+            sampler=optuna.samplers.TPESampler(seed=seed, n_startup_trials=RANDOM_AT_FIRST)
+            if search.sampler == "tpe"
+            else optuna.samplers.RandomSampler(seed)
+        )
+    finally:
+        optuna.logging.set_verbosity(verbosity)
 
 
 def _loss(

@@ -26,7 +26,6 @@ from casecast.targets.target import FitContext
 from casecast.workers.cluster import Cluster
 from casecast.workers.deadline import Deadline
 from casecast.workers.jobs import Job, run_jobs
-from casecast.workers.threads import one_thread_for_jax
 
 FEWEST_CASES = 300  # that a sample keeps, however long they are
 SHARE_TO_TUNE = 0.3  # of the time
@@ -70,7 +69,6 @@ def fit_predictor(
     for target in learned:
         jobs |= target.jobs(samples[target.name], context)
     if preset.lstm:
-        one_thread_for_jax()
         jobs["lstm"] = Job(partial(_fit_lstm, cohort, tracker, examples, plan), effort=8)
     done = run_jobs(jobs, deadline, on_done, cluster)
 

@@ -18,7 +18,7 @@ lazy from distributed import Client, KilledWorker, get_worker
 
 from casecast.errors import InputError
 from casecast.workers.deadline import Deadline
-from casecast.workers.threads import on_one_core, one_thread_for_jax
+from casecast.workers.threads import on_one_core
 
 SECONDS_TO_CONNECT = 10
 SECONDS_FOR_A_WORKER = 60
@@ -103,7 +103,6 @@ def _warm_up(dask_worker: Any) -> None:
     """Import now, lest it take a first job's share of a time limit."""
     # Polars sizes its pool once, by the whole machine unless it is told.
     os.environ.setdefault("POLARS_MAX_THREADS", str(dask_worker.state.nthreads))
-    one_thread_for_jax()
     import_module("casecast.model.train")
 
 

@@ -5,12 +5,15 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 from threading import Lock
 
 from threadpoolctl import OpenBLASController, get_cached_controller
+lazy import jax
 lazy from joblib import cpu_count
 
 _beside_others = ContextVar("beside_others", default=False)
+_environment_lock = Lock()
 
 
 def cores() -> int:
@@ -27,9 +30,20 @@ def on_one_core[Result](call: Callable[[], Result]) -> Result:
         _beside_others.reset(token)
 
 
+@cache
 def one_thread_for_jax() -> None:
-    """JAX reads this when it first computes. Its sums, and so a trained LSTM, depend on it."""
-    os.environ.setdefault("PJRT_NPROC", "1")
+    """Start JAX with one thread, unless it runs already. A trained LSTM depends on the number.
+
+    JAX takes it only from the environment, which is put back for other code and child processes.
+    """
+    with _environment_lock:
+        given = "PJRT_NPROC" in os.environ
+        os.environ.setdefault("PJRT_NPROC", "1")
+        try:
+            jax.devices()
+        finally:
+            if not given:
+                del os.environ["PJRT_NPROC"]
 
 
 class _BlasLimit:

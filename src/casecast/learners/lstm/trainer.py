@@ -11,6 +11,7 @@ import numpy as np
 from casecast.learners.lstm import descent, network
 from casecast.learners.lstm.packing import Batch, Packer
 from casecast.log.walk import Arrays
+from casecast.workers.threads import one_thread_for_jax
 
 NOMINAL_EVENTS = 200_000  # for which `Settings.steps` is stated
 FEWEST_STEPS = 100
@@ -29,6 +30,7 @@ class Trainer:
         validation: np.ndarray,
         rng: np.random.Generator,
     ) -> None:
+        one_thread_for_jax()
         self.packer, self.settings, self.fixed, self.rng = packer, packer.settings, fixed, rng
         self.progress, self.best = descent.start(weights), weights
         self.cases = np.flatnonzero((packer.lengths > 0) & ~validation)
