@@ -71,7 +71,7 @@ def time_range(low: float, high: float) -> str:
 
 def leaderboard(target: str, entries: tuple[Entry, ...]) -> tuple[str, list[str], list[list[str]]]:
     """The title, the headings, and each entry's figures."""
-    title, scale = TARGETS[target].title, 1
+    title, scale = next(kind.title for kind in TARGETS if kind.name == target), 1
     if target == "remaining_days":
         unit, scale = time_unit(max(entry.metrics["mae"] or 0 for entry in entries))
         title = f"Remaining {unit}"
