@@ -69,6 +69,12 @@ class Labelled:
 
 def label(task: Task, log: EventLog) -> Labelled:
     rule = compile_rule(task.outcome, log)
+    if task.keep and task.keep != "all":
+        # Unlike `--closed`, this is asked of the whole case: one that went on again is left out.
+        final = judge(compile_rule(task.keep, log), log).final[log.last_rows]
+        if SATISFIED not in final:
+            raise InputError(f"No case meets {task.keep}. Give a rule that finished cases meet.")
+        return Labelled(task, log.cases(final == SATISFIED), rule)
     closing, closed = fit_closing(log, task.keep)
     if closing.endings and closing.endings.doubt:
         raise InputError(closing.endings.doubt)
