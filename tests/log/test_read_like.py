@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pydantic import TypeAdapter
 
 import casecast
 from casecast.log.event_log import TIME
 from casecast.log.read import read_like
 from casecast.log.reading import Reading
 from casecast.log.records import read_records, to_records
+from casecast.storage.parts import from_data, to_data
 from tests.log.samples import CLEAN, csv_text, noted, same_events, xes_text
 from tests.logs import log_of
 
@@ -26,8 +26,8 @@ EXPECTED = ("9", "a", 1706950800000000, 1706950800000000, 3600, "007", 1234)
 
 @pytest.fixture
 def reading(read):
-    saved = TypeAdapter(Reading).dump_json(read(TRAINING, time_zone="Europe/Berlin").reading)
-    return TypeAdapter(Reading).validate_json(saved)
+    saved = json.dumps(to_data(read(TRAINING, time_zone="Europe/Berlin").reading))
+    return from_data(json.loads(saved), Reading)
 
 
 def test_a_small_file_from_the_third_of_a_month(reading, save):

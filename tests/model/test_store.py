@@ -128,6 +128,6 @@ def test_any_damage_is_refused_or_harmless(model, saved, tmp_path):
 
 def test_a_failed_save_leaves_nothing(model, tmp_path):
     (tmp_path / "folder").mkdir()
-    with pytest.raises(casecast.InputError, match="Cannot write"):
+    with pytest.raises(casecast.InputError, match="is a folder"):
         model.save(tmp_path / "folder")
     assert [path.name for path in tmp_path.iterdir()] == ["folder"]

@@ -1,14 +1,15 @@
+import json
 from dataclasses import replace
 from datetime import UTC, datetime
 
 import numpy as np
 import pytest
-from pydantic import TypeAdapter
 
 from casecast.errors import InputError
 from casecast.rules.cost import Cost, fit_cost
 from casecast.rules.judge import judge
 from casecast.rules.rule import Rule, compile_rule
+from casecast.storage.parts import from_data, to_data
 from tests.logs import log_of
 
 
@@ -136,8 +137,7 @@ def test_a_saved_rule_fed_one_event_at_a_time_answers_as_the_batch():
     text = 'G("a" -> F "b") & count("c") < 3 & !returns(s) & cost < 3 | duration > 9h working'
     rule = compile_rule(text, log, cost=fit_cost(log, "n"), holidays=["US"], pause='s == "p"')
     batch = judge(rule, log)
-    adapter = TypeAdapter(Rule)
-    loaded = adapter.validate_json(adapter.dump_json(rule))
+    loaded = from_data(json.loads(json.dumps(to_data(rule))), Rule)
     assert loaded == rule
 
     for case, rows in enumerate(np.arange(30).reshape(5, 6)):

@@ -63,7 +63,7 @@ def without_strays(
     rows = np.flatnonzero(stray.any(axis=0))
     if not len(rows):
         return columns, rows
-    walls = np.select(list(stray), [it.wall for it in columns])
+    walls = np.where(stray[0], columns[0].wall, columns[-1].wall)
     examples = [f"{iso_text(int(walls[it]), None)[:10]} in {table.place(it)}" for it in rows[:5]]
     columns = [
         Clocks(np.where(mask, NO_TIME, it.wall), np.where(mask, NO_OFFSET, it.offset))

@@ -7,7 +7,7 @@ from bisect import bisect
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
@@ -134,9 +134,8 @@ def _by_week(offset_of: Callable[[int], int], times: np.ndarray) -> np.ndarray:
     for week in (np.flatnonzero(np.bincount(times // _WEEK - first)) + first).tolist():
         seconds = range(week * _WEEK, (week + 1) * _WEEK + 1, SECOND)
         opening, closing = offset_of(seconds[0]), offset_of(seconds[-1])
-        change = opening != closing and bisect(
-            seconds, False, key=lambda it, new=closing: offset_of(it) == new
-        )
+        has_changed = partial(lambda new, time: offset_of(time) == new, closing)
+        change = opening != closing and bisect(seconds, False, key=has_changed)
         edges += [seconds[0], seconds[change]]
         offsets += [opening, closing]
     return np.array(offsets)[np.searchsorted(edges, times, "right") - 1]
