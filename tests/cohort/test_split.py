@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import casecast
+from casecast.cohort.labelling import label_log
 from casecast.cohort.split import split_by_time
-from casecast.cohort.study import prepare_study
 from tests.logs import log_of
 
 
@@ -15,7 +15,7 @@ def test_cases_that_begin_at_one_instant_are_split_by_case(latecomers):
     ]
     hours[-3] += latecomers
     log = log_of(*traces, hours=hours)
-    split = split_by_time(prepare_study(log, 'F("y")', closed="all").cohort, with_outcome=True)
+    split = split_by_time(label_log(log, 'F("y")', closed="all").cohort, with_outcome=True)
     assert sorted([*split.earlier.log.case_ids, *split.later.log.case_ids]) == sorted(log.case_ids)
     assert split.later.log.case_count == 40
     assert 0.3 < np.mean(split.later.outcome) < 0.7

@@ -101,7 +101,7 @@ def test_a_data_set_is_scored_there_though_a_worker_dies(
         rows.write_parquet(tmp_path / f"part.{at}.parquet")
     monkeypatch.setattr(data_set, "PARTITION_EVENTS", 400)
     monkeypatch.setattr(data_set, "MOST_EVENTS_AT_ONCE", 0)
-    casecast.Monitor(model)  # What a model has cached stays behind.
+    casecast.Monitor(model, clock="events")  # What a model has cached stays behind.
     killed, chunks = False, []
     for chunk in model.predict_in_chunks(tmp_path, every_event=True, cluster=cluster.client):
         killed = killed or cluster.kill_a_busy_worker()

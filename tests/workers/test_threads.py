@@ -49,7 +49,7 @@ def test_cores_are_counted_by_a_containers_quota(monkeypatch, files, expected):
 
 SETTINGS = """
 import csv, gc, logging, os, sys, warnings
-import jax, lightgbm, numpy, optuna, polars, sklearn, threadpoolctl, xgboost
+import jax, lightgbm, numpy, optuna, polars, sklearn, threadpoolctl, treelite, xgboost
 import casecast
 
 def settings():

@@ -54,7 +54,7 @@ class Field:
     def _codes(self) -> dict[str | None, float]:
         exact = {level: code for code, level in enumerate(self.levels, 1)}
         folded = {it.casefold(): exact[it] for it in reversed(exact) if self.kind == "category"}
-        return {None: np.nan, **folded, **exact}
+        return dict([(None, np.nan), *folded.items(), *exact.items()])
 
 
 @stored("fields", "plain texts lifecycle")
