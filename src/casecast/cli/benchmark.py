@@ -40,7 +40,7 @@ def benchmark(
     """Compare methods on public logs, and write tidy results and a report."""
     if (log or outcome or closed) and not (log and outcome):
         raise InputError("A task of your own needs both --log and --outcome.")
-    own = [Task(log.name, str(log.resolve()), outcome, closed)] if log and outcome else []
+    own = [Task(log.name, str(log.resolve()), outcome, closed=closed)] if log and outcome else []
     study = run_study(
         [*(tasks or ()), *own],
         usual_methods(protocol, preset, **given(pipeline)),

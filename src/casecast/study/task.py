@@ -20,7 +20,7 @@ class Task:
     name: str
     log: str
     outcome: str
-    keep: str | None = None  # the finished cases: a rule, or "all"; else they are inferred
+    keep: str | None = None  # the finished cases: a rule over the whole case, or "all"
     cut: bool = True  # whether to drop the deciding event and all after it
     cap: int = 40  # the longest prefix under `published`
     columns: tuple[str, ...] | None = None  # beside activity, resource and time; else all
@@ -33,6 +33,7 @@ class Task:
     positive: Literal["true", "false", "majority"] = "true"
     appendix: str = "bpic2012"
     reading: dict[str, str] = field(default_factory=dict)  # options of `read_log`
+    closed: str | None = None  # as in `train`: unlike `keep`, it drops events after a case's end
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,14 +69,15 @@ class Labelled:
 
 
 def label(task: Task, log: EventLog) -> Labelled:
+    """The cases that `keep` selects. Without it or `closed`, those that seem to have ended."""
     rule = compile_rule(task.outcome, log)
-    if task.keep and task.keep != "all":
-        # Unlike `--closed`, this is asked of the whole case: one that went on again is left out.
-        final = judge(compile_rule(task.keep, log), log).final[log.last_rows]
-        if SATISFIED not in final:
-            raise InputError(f"No case meets {task.keep}. Give a rule that finished cases meet.")
-        return Labelled(task, log.cases(final == SATISFIED), rule)
-    closing, closed = fit_closing(log, task.keep)
-    if closing.endings and closing.endings.doubt:
-        raise InputError(closing.endings.doubt)
-    return Labelled(task, log.cases(closed), rule)
+    if task.closed or not task.keep:
+        closing, closed = fit_closing(log, task.closed)
+        if closing.endings and closing.endings.doubt:
+            raise InputError(closing.endings.doubt)
+        log = closing.trim(log.cases(closed))
+    if task.keep and task.keep.strip().casefold() != "all":
+        if not (kept := Labelled(task, log, compile_rule(task.keep, log)).truth).any():
+            raise InputError(f"No case meets {task.keep}. Keep the cases that have finished.")
+        log = log.cases(kept)
+    return Labelled(task, log, rule)
