@@ -12,11 +12,11 @@ from casecast.log.columns.attributes import AttributeReader, fit_attribute
 from casecast.log.columns.case_table import join_cases
 from casecast.log.columns.formats import proven_by
 from casecast.log.columns.identities import names_in, number_cases, without_decoration
-from casecast.log.columns.order import event_order, follows_time, place_bare_dates
 from casecast.log.columns.overlap import first_copies
 from casecast.log.columns.strays import without_strays
 from casecast.log.event_log import ACTIVITY, CASE, START, TIME, UTC_OFFSET, EventLog, Written
 from casecast.log.names import names_people
+from casecast.log.order import event_order, follows_time, place_bare_dates
 from casecast.log.reading import Kind, Reading
 from casecast.log.table import Table
 from casecast.log.values.time_guess import date_part

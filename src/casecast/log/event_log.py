@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from casecast.log.columns.order import event_order
+from casecast.log.order import event_order
 from casecast.log.reading import Reading
 from casecast.log.table import Table
 from casecast.log.values.times import DAY as DAY

@@ -14,10 +14,10 @@ import polars as pl
 from casecast.errors import InputError
 from casecast.log import limits
 from casecast.log.columns.attributes import TYPES
-from casecast.log.columns.order import event_order
 from casecast.log.event_log import ACTIVITY, CASE, SECOND, START, TIME, UTC_OFFSET, EventLog
 from casecast.log.matching import match
 from casecast.log.names import names_people
+from casecast.log.order import event_order
 from casecast.log.reading import Reading
 from casecast.log.source_columns import as_columns
 from casecast.log.values.numbers import parse_number

@@ -118,7 +118,7 @@ def _train(
         return Plan(findings, *rules, preset, seed, config.alarms)
 
     # The final audit and the assessment fill the core that preparing a fit leaves idle.
-    with connected(cluster) as client, ThreadPoolExecutor(1) as beside:
+    with connected(cluster, preload=__name__) as client, ThreadPoolExecutor(1) as beside:
         planning, assessing = beside.submit(plan_for, cohort), None
         if split:
             trial_plan = plan_for(_without_held_out(cohort, split))

@@ -55,13 +55,18 @@ class ClusterWorkers:
 
 
 @contextmanager
-def connected(cluster: Cluster) -> Iterator[Cluster]:
-    """The client of a cluster that can do the work. One that is given stays open."""
+def connected(cluster: Cluster, preload: str | None = None) -> Iterator[Cluster]:
+    """The client of a cluster that can do the work. One that is given stays open.
+
+    The workers import the module `preload` now, lest that take a first job's share of a time limit.
+    """
     with ExitStack() as opened:
         if isinstance(cluster, str):
             cluster = opened.enter_context(_connect(cluster))
         if cluster is not None:
             _prepare(cluster)
+            if preload:
+                cluster.run(_preload, preload, on_error="ignore")
         yield cluster
 
 
@@ -96,18 +101,20 @@ def _prepare(client: Any) -> None:
     for worker, theirs in client.run(version, "casecast", on_error="return").items():
         if isinstance(theirs, PackageNotFoundError) or (isinstance(theirs, str) and theirs != ours):
             raise InputError(f"The worker {worker} lacks casecast {ours}. Install it there.")
-    client.run(_warm_up, on_error="ignore")
 
 
-def _warm_up(dask_worker: Any) -> None:
-    """Import now, lest it take a first job's share of a time limit."""
+def _preload(module: str, dask_worker: Any) -> None:
+    _limit_polars(dask_worker)
+    import_module(module)
+
+
+def _limit_polars(dask_worker: Any) -> None:
     # Polars sizes its pool once, by the whole machine unless it is told.
     os.environ.setdefault("POLARS_MAX_THREADS", str(dask_worker.state.nthreads))
-    import_module("casecast.model.train")
 
 
 def _make_call(call: bytes) -> bytes:
-    _warm_up(get_worker())  # It may have joined since.
+    _limit_polars(get_worker())
     return _pickled(on_one_core(pickle.loads(call)))
 
 
