@@ -54,5 +54,5 @@ def browser():
 @pytest.fixture
 def page(browser):
     """A tab of headless Chromium."""
-    with browser.new_context() as context:
+    with browser.new_context(http_credentials={"username": "", "password": "secret"}) as context:
         yield context.new_page()

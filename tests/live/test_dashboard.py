@@ -1,34 +1,13 @@
 """The dashboard in headless Chromium."""
 
-import shutil
-
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 MARKUP = '<img src=x onerror="document.title=1">/&#'
-QUIET = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-
-
-@pytest.fixture
-def page():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium on the PATH")
-    expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
-        yield browser.new_page(http_credentials={"username": "", "password": "secret"})
-        browser.close()
 
 
 def test_the_dashboard_follows_the_monitor_and_shows_text_as_text(monitor, serve, events, page):
     url, asked, faults = str(serve(monitor, "secret").base_url), [], []
+    expect.set_options(timeout=30_000)
     page.on("request", lambda request: asked.append(request.url))
     page.on("pageerror", lambda error: faults.append(error))
     page.on("console", lambda message: faults.append(message.text))

@@ -12,12 +12,12 @@ lazy import polars as pl
 from casecast.cli.terminal import WIDTH_OF_A_FILE, print_table, say
 from casecast.log.wording import counted
 from casecast.report import wording
-from casecast.report.wording import amount, percent
+from casecast.report.wording import percent
 lazy from casecast.evaluation.assessment import Assessment, OutcomeQuality
 lazy from casecast.evaluation.backtest import Backtest
 lazy from casecast.model.model import Model
 lazy from casecast.model.reasons.wording import span
-lazy from casecast.report.open_cases import OpenCases
+lazy from casecast.report.case_list import CaseList
 lazy from casecast.report.verdict import headline
 
 CASES_SHOWN = 10
@@ -70,10 +70,10 @@ def print_drivers(model: Model) -> None:
 
 def print_list(model: Model, table: pl.DataFrame) -> None:
     """The top of the list, with the columns that fit, and a count of the decided cases."""
-    cases = OpenCases(model, table)
+    cases = CaseList(model, table)
     say(f"\n{headline(cases)}")
     if rows := cases.first_running(CASES_SHOWN):
-        columns = _list_columns(rows, cases.has("reasons"))
+        columns = _list_columns(rows, cases)
         title = f"Running cases: the first {len(rows)} of {cases.running.height:,}"
         print_table(title, list(columns), list(zip(*columns.values(), strict=True)))
     if decided := cases.decided.height:
@@ -81,7 +81,7 @@ def print_list(model: Model, table: pl.DataFrame) -> None:
         say(f"\nOpen but already decided: {true:,} {did}, and {decided - true:,} did not.")
 
 
-def _list_columns(rows: list[dict[str, Any]], with_reasons: bool) -> dict[str, list[str]]:
+def _list_columns(rows: list[dict[str, Any]], cases: CaseList) -> dict[str, list[str]]:
     def cells(name: str, show: Any = str) -> list[str]:
         return ["" if row.get(name) is None else show(row[name]) for row in rows]
 
@@ -92,11 +92,12 @@ def _list_columns(rows: list[dict[str, Any]], with_reasons: bool) -> dict[str, l
         "case": cells("case"),
         "chance": [" ".join(filter(None, parts)) for parts in chances],
         "deadline": cells("time_left"),
-        "time to go": cells("remaining_days", lambda days: f"{span(days):>10}"),
-        "next activity": cells("next_activity"),
-        "final cost": cells("cost", lambda cost: f"{amount(cost):>10}"),
     }
-    columns, room = {}, _width()
+    for name, title in cases.forecasts.items():
+        width = 10 if cases.table[name].dtype.is_float() else 0
+        heading = "time to go" if name == "remaining_days" else title.lower()
+        offered[heading] = [wording.forecast(row, name)[0].rjust(width) for row in rows]
+    columns, room, with_reasons = {}, _width(), cases.has("reasons")
     for name, values in offered.items():
         left = room - max(map(len, [name, *values])) - GAP
         needed = name in ("case", "chance", "deadline") or not with_reasons
@@ -108,7 +109,7 @@ def _list_columns(rows: list[dict[str, Any]], with_reasons: bool) -> dict[str, l
 
 
 def _reasons(row: dict[str, Any], width: int) -> str:
-    lines = [f"{'+' if reason.raises else '-'} {reason.text}" for reason in row["reasons"]]
+    lines = [f"{'+' if way == 'up' else '-'} {text}" for text, way in row["reasons"]]
     if row.get("unseen"):
         lines.append(f"! never seen in training: {row['unseen']}")
     return "\n".join(textwrap.fill(line, width, subsequent_indent="  ") for line in lines)

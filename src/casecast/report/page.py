@@ -18,7 +18,7 @@ from casecast.model.model import Model
 from casecast.model.reasons.wording import span
 from casecast.model.scoring import time_to_score
 from casecast.report import wording
-from casecast.report.open_cases import OpenCases
+from casecast.report.case_list import CaseList
 from casecast.report.verdict import headline, is_honest, judge_trust
 
 
@@ -38,9 +38,7 @@ def write_report(
     """
     check_report_path(path)
     log = model.read(log)
-    cases = OpenCases(
-        model, model.predict(log, as_of=as_of) if predictions is None else predictions
-    )
+    cases = CaseList(model, model.predict(log, as_of=as_of) if predictions is None else predictions)
     now = time_to_score(in_parts(log, split=False), as_of)
     log = log.until(now)
     from_training = assessment is None

@@ -6,7 +6,7 @@ from typing import Literal
 from casecast.evaluation.assessment import NOT_HONEST, Assessment, OutcomeQuality
 from casecast.log.wording import counted
 from casecast.model.reasons.wording import span
-from casecast.report.open_cases import OpenCases
+from casecast.report.case_list import CaseList
 from casecast.report.wording import percent
 
 WEAK_AUC = 0.65
@@ -24,7 +24,7 @@ def is_honest(assessment: Assessment | None) -> bool:
     return assessment is None or not assessment.method.startswith(NOT_HONEST)
 
 
-def headline(cases: OpenCases) -> str:
+def headline(cases: CaseList) -> str:
     total, alarms = cases.table.height, cases.alarms
     if not total:
         return "No case is open."

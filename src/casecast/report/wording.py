@@ -1,11 +1,12 @@
 """Names and sentences that the report and the terminal share."""
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from casecast.log.wording import counted
 lazy from casecast.evaluation.alarms import AlarmQuality
 lazy from casecast.evaluation.assessment import Entry, LengthScore, OutcomeQuality
+lazy from casecast.model.reasons.wording import span
 lazy from casecast.targets.registry import TARGETS
 
 FEWEST_PREFIXES = 30  # below this, an AUC or a share is mostly chance
@@ -63,10 +64,19 @@ def time_unit(days: float) -> tuple[str, int]:
     return next((it for it in A_DAY.items() if days * it[1] >= 1), ("seconds", A_DAY["seconds"]))
 
 
-def time_range(low: float, high: float) -> str:
-    """Two times in days, in one unit."""
-    unit, a_day = time_unit(high)
-    return f"{low * a_day:,.1f} to {high * a_day:,.1f} {unit}"
+def forecast(row: dict[str, Any], name: str) -> tuple[str, str]:
+    """A forecast in a row of the list, and its range if it has one, in words."""
+    value, low, high = (row.get(name + end) for end in ("", "_low", "_high"))
+    if isinstance(value, bool):
+        return "yes" if value else "no", ""
+    if not isinstance(value, float):
+        return "-" if value is None else str(value), ""
+    if low is None or high is None:
+        return amount(value), ""
+    if name == "remaining_days":
+        unit, a_day = time_unit(high)
+        return span(value), f"{low * a_day:,.1f} to {high * a_day:,.1f} {unit}"
+    return amount(value), f"{amount(low)} to {amount(high)}"
 
 
 def leaderboard(target: str, entries: tuple[Entry, ...]) -> tuple[str, list[str], list[list[str]]]:

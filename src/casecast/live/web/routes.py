@@ -78,6 +78,7 @@ def add_routes(router: APIRouter, monitor: Monitor) -> None:
             {
                 "outcome": model.outcome,
                 "predicts_outcome": model.predictor.outcome is not None,
+                "targets": {name: it.title for name, it in model.predictor.targets.items()},
                 "threshold": model.predictor.threshold,
                 "clock": monitor.clock,
                 "reading": TypeAdapter(Reading).dump_python(model.reading),

@@ -20,7 +20,9 @@ class Shape(BaseModel):
 
 
 class Answer(Shape):
-    """A row of `casecast predict`. A column that the model lacks is left out."""
+    """A row of `casecast predict`, with the columns that the model has: some of these, or more."""
+
+    model_config = ConfigDict(extra="allow")
 
     case: str
     events: int = Field(description="Seen so far")
@@ -98,6 +100,7 @@ class Health(Shape):
 class About(Shape):
     outcome: str | None = Field(description="The rule")
     predicts_outcome: bool
+    targets: dict[str, str] = Field(description="The title of each, by its name")
     threshold: float | None
     clock: Literal["wall", "events"]
     reading: dict[str, Any] = Field(description="How the training log was read")

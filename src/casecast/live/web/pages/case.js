@@ -9,16 +9,14 @@ function fact(label, value, note) {
 function facts(one, about) {
   const running = one.status === "running";
   const state = !one.open ? "this case is over" : one.alarm ? "at risk" : "still open";
-  const range = (name, words) => `likely ${words(one[`${name}_low`])} to ${words(one[`${name}_high`])}`;
+  const range = (name) => `${name}_low` in one &&
+    `likely ${inWords(name, one[`${name}_low`])} to ${inWords(name, one[`${name}_high`])}`;
   return html("div", { class: `facts${one.alarm && one.open ? " alarming" : ""}` },
     "probability" in one && (running
       ? fact(one.open ? "Risk" : "Last risk", percent(one.probability), state)
       : fact("Outcome", verdict(one), state)),
-    one.open && "remaining_days" in one &&
-      fact("Ends in", span(one.remaining_days), range("remaining_days", span)),
-    one.open && "cost" in one && fact("Final cost", amount(one.cost), range("cost", amount)),
     one.open && one.deadline && fact("Deadline", day(one.deadline), hour(one.deadline)),
-    one.open && "next_activity" in one && fact("Likely next", nextStep(one)),
+    one.open && forecasts(one, about).map(([name, title]) => fact(title, inWords(name, one[name]), range(name))),
     !one.open && !about.predicts_outcome && fact("Status", "Over"));
 }
 

@@ -54,8 +54,24 @@ const instant = (time) => Date.parse(/(Z|[+-]\d\d:\d\d)$/.test(time) ? time : `$
 const ago = (time, now) => `${span(Math.max(instant(now) - instant(time), 0) / 864e5)} ago`;
 
 const caseLink = (name) => html("a", { href: `#${encodeURIComponent(name)}` }, name);
-const nextStep = (row) => (row.next_activity === "(end)" ? "Case ends" : row.next_activity);
 const verdict = (row) => (row.probability === 1 ? "Happened" : "Did not happen");
+
+// Each of these has a place of its own on the page. Any other column of a row is a forecast.
+const PLACED = ["case", "events", "time", "status", "activity", "probability", "alarm", "deadline", "days_left",
+  "open", "reasons", "alarms", "timeline"];
+const HEADINGS = { remaining_days: "Ends in", next_activity: "Likely next" };
+
+function forecasts(row, about) {
+  const isEnd = (name) => /_(low|high)$/.test(name) && name.replace(/_[a-z]+$/, "") in row;
+  return Object.keys(row).filter((name) => !PLACED.includes(name) && !isEnd(name)).map((name) =>
+    [name, HEADINGS[name] ?? about.targets[name] ?? name[0].toUpperCase() + name.slice(1).replaceAll("_", " ")]);
+}
+
+function inWords(name, value) {
+  if (typeof value === "number") return name === "remaining_days" ? span(value) : amount(value);
+  if (typeof value === "boolean") return value ? "yes" : "no";
+  return value === "(end)" ? "Case ends" : value;
+}
 
 function bar(share, kind) {
   const fill = html("i", { class: kind });

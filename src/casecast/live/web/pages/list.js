@@ -14,10 +14,7 @@ const COLUMNS = [
   ["case", "Case", "name", (row) => caseLink(row.case)],
   ["probability", "Risk", "", risk],
   ["activity", "Last event", "step", (row) => [row.activity, html("small", {}, ago(row.time, now))]],
-  ["next_activity", "Likely next", "step extra", nextStep],
-  ["remaining_days", "Ends in", "figure minor", (row) => span(row.remaining_days)],
   ["deadline", "Deadline", "figure minor", (row) => (row.deadline ? day(row.deadline) : "")],
-  ["cost", "Final cost", "figure extra", (row) => number(row.cost)],
 ];
 
 function showTotals(counts) {
@@ -43,7 +40,12 @@ function showTotals(counts) {
 }
 
 function showList({ cases, total, counts }, search) {
-  const columns = COLUMNS.filter(([key]) => key in (cases[0] ?? {}));
+  const first = cases[0] ?? {};
+  const columns = COLUMNS.filter(([key]) => key in first);
+  for (const [name, title] of forecasts(first, about)) {
+    const kind = `${typeof first[name] === "number" ? "figure" : "step"} ${name === "remaining_days" ? "minor" : "extra"}`;
+    columns.push([name, title, kind, (row) => inWords(name, row[name])]);
+  }
   show(byId("cases").tHead,
     html("tr", {}, columns.map(([, title, kind]) => html("th", { class: kind, scope: "col" }, title))));
   show(byId("cases").tBodies[0], cases.map((row) =>

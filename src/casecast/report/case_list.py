@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import polars as pl
 
@@ -11,15 +11,13 @@ from casecast.model.model import Model
 from casecast.model.reasons.wording import span
 
 REASON = re.compile(r"(.+?) \((up|down)\)(?: \| |$)", re.DOTALL)
-
-
-class Reason(NamedTuple):
-    text: str
-    raises: bool
+# Each of these has a place of its own in the report and the terminal. Any other is a forecast.
+PLACED = ("case", "events", "time", "status", "probability", "alarm", "reasons", "unseen")
+PLACED_DEADLINE = ("deadline", "days_left")
 
 
 @dataclass(frozen=True)
-class OpenCases:
+class CaseList:
     """A view of what `Model.predict` returned."""
 
     model: Model
@@ -42,14 +40,27 @@ class OpenCases:
     def alarms(self) -> int:
         return int(self.table["alarm"].sum()) if self.has("alarm") else 0
 
+    @property
+    def forecasts(self) -> dict[str, str]:
+        """The title of each forecast's column. `NAME_low` and `NAME_high` go with `NAME`."""
+        ends = [f"{name}_{end}" for name in self.table.columns for end in ("low", "high")]
+        titles = {name: target.title for name, target in self.model.predictor.targets.items()}
+        return {
+            name: titles.get(name, name.replace("_", " ").capitalize())
+            for name in self.table.columns
+            if name not in (*PLACED, *PLACED_DEADLINE, *ends)
+        }
+
     def has(self, column: str) -> bool:
         """Whether some case has a value in the column."""
         return column in self.table.columns and bool(self.table[column].count())
 
     def first_running(self, most: int) -> list[dict[str, Any]]:
-        """With their `reasons` taken apart, and their `time_left` in words."""
+        """Rows with `reasons` as pairs of a text and "up" or "down", and `time_left` in words."""
         return [
-            row | {"reasons": _reasons(row.get("reasons")), "time_left": self._time_left(row)}
+            row
+            | {"reasons": REASON.findall(row.get("reasons") or "")}
+            | {"time_left": self._time_left(row)}
             for row in self.running.head(most).iter_rows(named=True)
         ]
 
@@ -63,7 +74,3 @@ class OpenCases:
             hours = span(days * rule.calendar.working_day / DAY)
             left = f"{days:,.1f} working days" if days >= 1 else hours.replace(" ", " working ")
         return f"{left} left" if row["deadline"] else f"{left} left, paused"
-
-
-def _reasons(cell: str | None) -> list[Reason]:
-    return [Reason(text, way == "up") for text, way in REASON.findall(cell or "")]
