@@ -13,12 +13,12 @@ from tests.log.test_saved_again import written
 
 
 def at_offset(offset):
-    table = CLEAN.drop("due").to_arrow(compat_level=pl.CompatLevel.oldest())
+    table = CLEAN.drop("due").with_columns(tags=["a"]).to_arrow()
     position = table.column_names.index("time")
     return table.set_column(position, "time", table["time"].cast(pa.timestamp("us", offset)))
 
 
-@pytest.mark.parametrize(("offset", "hours"), [("+05:30", 5.5), ("-03:30", -3.5), ("+01:00", 1)])
+@pytest.mark.parametrize(("offset", "hours"), [("+05:30", 5.5), ("-0330", -3.5), ("+01:00", 1)])
 def test_a_fixed_offset(offset, hours, read):
     table = at_offset(offset)
     for log in casecast.read_log(table), read(written(lambda to: pq.write_table(table, to))):

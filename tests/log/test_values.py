@@ -81,6 +81,11 @@ def test_a_stray_quote_is_a_letter(read):
     assert log.events[ACTIVITY].to_list() == ['5" disk', '3" disk']
 
 
+def test_a_field_or_a_title_may_begin_with_a_word_in_quotes(read):
+    log = read('"Claims" of May\ncase,activity,time\n' + '1,"Big" deal,2024-01-01\n' * 2)
+    assert log.events[ACTIVITY].to_list() == ['"Big" deal'] * 2
+
+
 @pytest.mark.parametrize("word", ["\u22122", "抖粗晋讲", "é", "😀"])
 def test_a_little_utf_8_is_utf_8(word, column):
     assert column(f"a{word}", *["b"] * 200).events["x"][0] == f"a{word}"

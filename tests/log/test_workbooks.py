@@ -50,6 +50,11 @@ def test_a_duration_is_a_number_of_seconds(read):
     assert read_records([record], log.reading)[0].events["x"].to_list() == [30 * 3600]
 
 
+def test_a_duration_under_a_day_may_be_formatted_as_a_clock(read):
+    events = [["c", "a", "2024-01-13 9:00", it] for it in (time(0, 4), time(2, 0, 30))]
+    assert read(workbook([HEADER, *events])).events["x"].to_list() == [240, 7230]
+
+
 def test_a_time_of_day_beside_durations_stays_one(read):
     for clock in time(8, 5), timedelta(hours=8, minutes=5):
         events = [["c", "a", DAY, clock, timedelta(hours=30)]] * 2

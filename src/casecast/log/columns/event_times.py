@@ -167,7 +167,7 @@ def place_events(
         raise InputError(
             f"There is no time in {listed(reading.time + reading.start_time, ' or ')} for "
             f"{counted(int(blank.sum()), 'event')}, first in {table.place(int(blank.argmax()))}. "
-            "Fill it in, or remove those events."
+            "Fill it in, or remove those events. A year before 1900 or after 2996 counts as none."
         )
     if start is None:
         return times, times, offsets

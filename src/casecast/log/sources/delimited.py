@@ -80,7 +80,7 @@ def _with_standard_quotes(text: str, separator: str) -> str:
         return text
 
     def standard(found: re.Match[str]) -> str:
-        if found[0].lstrip(" ")[0] == '"' and not found["quoted"]:
+        if found[0].lstrip(" ")[0] == '"' and found[0].count('"') % 2:
             line = text.count("\n", 0, found.start()) + 1
             raise InputError(f"A quote on line {line} is not closed in its field. {_CLOSE_IT}")
         return found["quoted"] or '"' + found[0].replace('"', '""') + '"'

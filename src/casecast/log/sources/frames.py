@@ -12,7 +12,7 @@ from casecast.log.table import Origin, Table, make_table, texts_of
 from casecast.log.values.texts import as_text
 from casecast.log.wording import listed
 
-_UNEVEN_OFFSET = re.compile(r"[-+]\d\d:(?!00)\d\d")
+_UNEVEN_OFFSET = re.compile(r"([-+]\d\d):?(?!00)(\d\d)")
 
 
 def read_frame(source: Any, name: str = "the table") -> Table:
@@ -35,7 +35,7 @@ def read_frame(source: Any, name: str = "the table") -> Table:
 def uneven_offset(field: pa.Field) -> str | None:
     """The zone of an Arrow column of times, if it is one such as "+05:30", which Polars lacks."""
     found = _UNEVEN_OFFSET.fullmatch(getattr(field.type, "tz", None) or "")
-    return found[0] if found else None
+    return f"{found[1]}:{found[2]}" if found else None
 
 
 def from_arrow(table: pa.Table) -> pl.DataFrame:

@@ -49,7 +49,8 @@ class ParquetFile:
             limits.check_shape(last - first, file.metadata.num_columns, _TEXT_RATIO * size)
             if needed and any(map(uneven_offset, file.schema_arrow)):
                 # As a dictionary, a text that fills many cells is still stored once.
-                with self._opened(read_dictionary=file.schema_arrow.names) as encoded:
+                paths = [column.path for column in file.schema]
+                with self._opened(read_dictionary=paths) as encoded:
                     frame = from_arrow(encoded.read_row_groups(needed))
                 frame = frame.slice(first - starts[needed[0]], rows).cast(
                     {pl.Categorical: pl.String}

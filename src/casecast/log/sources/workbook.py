@@ -22,7 +22,6 @@ _ROW = re.compile(rb"""\sr=["'][A-Za-z]{0,9}(\d{1,12})["']""")
 _COLUMN = re.compile(rb"""\sr=["']([A-Za-z]{1,9})\d{1,12}["']""")
 _ERROR = re.compile(rb""" t=["']e["']""")
 _SHARED_TEXT = re.compile(rb"""t=["']s["'][^<>]{0,99}>\s{0,99}<(?:\w+:)?v>(\d{1,12})""")
-_DURATION_FORMAT = re.compile(rb"""(?i)\[(h+|m+|s+)\]|numFmtId=["']46["']""")
 _FORMULA = re.compile(rb"<(?:\w+:)?f[ >]")
 # A formula's cell with no value. One that came out as an empty text has t="str" and an empty <v>.
 _NOT_CALCULATED = re.compile(
@@ -39,16 +38,14 @@ def is_workbook(data: bytes) -> bool:
 def read_workbook(data: bytes, name: str, unpacking: Unpacking) -> Table:
     """The visible sheet that looks most like a log, with any that continue it."""
     archive = open_archive(data)
-    errors, has_durations, formulas = _survey(archive, unpacking)
+    errors, formulas = _survey(archive, unpacking)
     try:
         book = fastexcel.read_excel(data)
         loaded = (
             book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
             for title in book.sheet_names
         )
-        sheets = {it.name: it.to_polars() for it in loaded if it.visible == "visible"}
-        if has_durations:
-            sheets = {title: _with_durations(it, book, title) for title, it in sheets.items()}
+        sheets = {it.name: _cells(it, book) for it in loaded if it.visible == "visible"}
         not_calculated = _by_sheet(formulas, archive) if formulas else {}
     except (fastexcel.FastExcelError, ElementTree.ParseError) as error:
         reason = str(error).partition("\n")[0]
@@ -85,8 +82,9 @@ def read_workbook(data: bytes, name: str, unpacking: Unpacking) -> Table:
     return table
 
 
-def _with_durations(sheet: pl.DataFrame, book: fastexcel.ExcelReader, title: str) -> pl.DataFrame:
-    """As text, a duration is a date just after 1900. Write it as the sheet shows it: "30:00:00"."""
+def _cells(loaded: fastexcel.ExcelSheet, book: fastexcel.ExcelReader) -> pl.DataFrame:
+    """A sheet as text. A duration or a clock comes as a date near 1900, and becomes "30:00:00"."""
+    sheet, title = loaded.to_polars(), loaded.name
     years = sheet.select(pl.all().str.extract(r"^(\d{4})-\d\d-\d\d ").max())
     if not (early := [it.name for it in years if (it.item() or "9999") < "1910"]):
         return sheet
@@ -110,22 +108,20 @@ def _continues(header: Row, first: Row) -> bool:
 type _Cells = dict[str, list[tuple[str, int]]]  # column letters and row numbers
 
 
-def _survey(archive: zipfile.ZipFile, unpacking: Unpacking) -> tuple[int, bool, _Cells]:
+def _survey(archive: zipfile.ZipFile, unpacking: Unpacking) -> tuple[int, _Cells]:
     """Check the limits, and find what fastexcel does not tell.
 
-    That is the number of cells that hold an error, whether any has a duration's format, and for
-    each of the archive's files the formulas with no stored result. A sheet is loaded as a full
-    rectangle, with a copy of a shared text in each of its cells.
+    That is the number of cells that hold an error, and for each of the archive's files the
+    formulas with no stored result. A sheet is loaded as a full rectangle, with a copy of a shared
+    text in each of its cells.
     """
     size = sum(member.file_size for member in archive.infolist())
     cells, errors, lengths, uses = 0, 0, [], Counter[bytes]()
-    has_durations, formulas = False, {}
+    formulas = {}
     for member in archive.infolist():
         xml = unpacking.watch(archive.open(member)).read()
         if member.filename.lower().endswith("sharedstrings.xml"):
             lengths += [len(text) for text in re.split(rb"</(?:\w+:)?si>", xml)]
-        if member.filename.endswith("styles.xml"):
-            has_durations |= bool(_DURATION_FORMAT.search(xml))
         if _FORMULA.search(xml):
             found = _NOT_CALCULATED.finditer(xml)
             formulas[member.filename] = [(it[1].decode(), int(it[2][:12])) for it in found]
@@ -137,7 +133,7 @@ def _survey(archive: zipfile.ZipFile, unpacking: Unpacking) -> tuple[int, bool, 
         limits.check_shape(cells // width, width, size)
     shared = ((int(index), count) for index, count in uses.items())
     limits.check_text(sum(lengths[it] * count for it, count in shared if it < len(lengths)), size)
-    return errors, has_durations, formulas
+    return errors, formulas
 
 
 def _by_sheet(by_file: _Cells, archive: zipfile.ZipFile) -> _Cells:
