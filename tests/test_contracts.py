@@ -17,7 +17,7 @@ from casecast.features.fields import fit_fields
 from casecast.features.prefixes import prefix_table
 from casecast.learners.balance import Balanced
 from casecast.learners.bucketing import Bucketed
-from casecast.learners.learner import Fitted
+from casecast.learners.learner import FittedLearner
 from casecast.learners.recipes import RECIPES
 from casecast.learners.rows import Rows
 from casecast.learners.scikit_learn import ScikitLearn
@@ -124,5 +124,5 @@ def test_a_learners_credits_add_up_to_its_score(name, rows):
 @pytest.mark.parametrize("name", STORABLE)
 def test_a_learner_scores_the_same_when_reopened(name, rows):
     learner = fitted(name, rows)
-    reopened = from_data(to_data(learner), Fitted)
+    reopened = from_data(to_data(learner), FittedLearner)
     np.testing.assert_array_equal(reopened.score(rows.table), learner.score(rows.table))

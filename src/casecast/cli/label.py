@@ -7,7 +7,7 @@ from typer import Option
 lazy import polars as pl
 
 from casecast.cli import options
-from casecast.cli.options import ColumnOptions, ReadingOptions, StudyOptions, given
+from casecast.cli.options import ColumnOptions, LabelOptions, ReadOptions, given
 from casecast.cli.terminal import note, print_json, print_table
 lazy from casecast.cohort.labelling import label_log
 lazy from casecast.cohort.split import shortage
@@ -19,8 +19,8 @@ EXAMPLES = 3
 @options.with_option_groups
 def label(
     logs: options.Logs,
-    reading: ReadingOptions,
-    study: StudyOptions,
+    reading: ReadOptions,
+    labelling: LabelOptions,
     columns: ColumnOptions,
     outcome: Annotated[str, options.OUTCOME],
     output: Annotated[
@@ -33,7 +33,7 @@ def label(
     if output:
         check_table_path(output, "a table of labels", ("case", "outcome", "decided_at"))
     log = reading.read(logs)
-    prepared = label_log(log, outcome, **given(study))
+    prepared = label_log(log, outcome, **given(labelling))
     if given(columns):
         prepared.audit(**given(columns))  # They change no label, but a misspelt one is an error.
     labels = prepared.labels()

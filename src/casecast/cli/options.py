@@ -46,7 +46,7 @@ def _amount(of_what: str) -> Any:
 
 
 @dataclass
-class ReadingOptions:
+class ReadOptions:
     case: Annotated[list[str] | None, _columns("The case id.")] = None
     activity: Annotated[list[str] | None, _columns("The activity.")] = None
     time: Annotated[list[str] | None, _columns("When the event ended.")] = None
@@ -63,7 +63,7 @@ class ReadingOptions:
 
 
 @dataclass
-class StudyOptions:
+class LabelOptions:
     closed: Closed = None
     cost: Annotated[
         str | None, Option(metavar="COLUMN", help="An amount for each event, or a case's total.")

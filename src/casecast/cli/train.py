@@ -10,9 +10,9 @@ from casecast.cli import options
 from casecast.cli.options import (
     AlarmOptions,
     ColumnOptions,
+    LabelOptions,
     PipelineOptions,
-    ReadingOptions,
-    StudyOptions,
+    ReadOptions,
     given,
 )
 from casecast.cli.tables import print_assessment, print_columns, print_drivers, quality_as_json
@@ -33,8 +33,8 @@ REPORT_SECONDS, REPORT_CASES_A_SECOND, REPORT_EVENTS_A_SECOND = 1.0, 4000, 60_00
 @options.with_option_groups
 def train(
     logs: options.Logs,
-    reading: ReadingOptions,
-    study: StudyOptions,
+    reading: ReadOptions,
+    labelling: LabelOptions,
     columns: ColumnOptions,
     alarms: AlarmOptions,
     pipeline: PipelineOptions,
@@ -60,7 +60,7 @@ def train(
         policy = Alarms(**given(alarms))
         log = reading.read(logs).without_cells()
         if time_limit is not None:
-            kept = SECONDS_TO_FINISH + (_seconds_for_report(log, study) if report else 0)
+            kept = SECONDS_TO_FINISH + (_seconds_for_report(log, labelling) if report else 0)
             time_limit = max(time_limit - (time.monotonic() - began) - kept, 0.01)
         model = train_model(
             log,
@@ -71,7 +71,7 @@ def train(
             alarms=policy,
             cluster=cluster,
             progress=progress,
-            **given(study, columns, pipeline),
+            **given(labelling, columns, pipeline),
         )
         model.save(output)
         if report:
@@ -91,8 +91,8 @@ def train(
     note(f"Saved {output} and {report}." if report else f"Saved {output}.")
 
 
-def _seconds_for_report(log: EventLog, study: StudyOptions) -> float:
-    closing = label_log(log, None, closed=study.closed, cost=study.cost).closing
+def _seconds_for_report(log: EventLog, labelling: LabelOptions) -> float:
+    closing = label_log(log, None, closed=labelling.closed, cost=labelling.cost).closing
     lengths = log.lengths[~closing.closed(log, int(log.times.max()))]
     scoring = len(lengths) / REPORT_CASES_A_SECOND + lengths.sum() / REPORT_EVENTS_A_SECOND
     return REPORT_SECONDS + float(scoring)

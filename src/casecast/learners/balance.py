@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from casecast.learners.learner import Fitted, Learner
+from casecast.learners.learner import FittedLearner, Learner
 from casecast.learners.rows import Rows
 from casecast.workers.deadline import Deadline
 
@@ -26,7 +26,7 @@ class Balanced:
 
     def fit(
         self, rows: Rows, held_out: Rows | None, rounds: int, seed: int, deadline: Deadline
-    ) -> Fitted:
+    ) -> FittedLearner:
         # Early stopping must measure the loss that training lowers.
         watched = None if held_out is None else balance(held_out, "weights", seed)
         return self.learner.fit(balance(rows, self.how, seed), watched, rounds, seed, deadline)

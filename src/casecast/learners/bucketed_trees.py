@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from casecast.learners.learner import Fitted
+from casecast.learners.learner import FittedLearner
 from casecast.storage.parts import stored
 
 
@@ -28,8 +28,8 @@ class Router:
 @dataclass(frozen=True)
 class BucketedTrees:
     router: Router
-    pooled: Fitted
-    own: dict[int, Fitted]
+    pooled: FittedLearner
+    own: dict[int, FittedLearner]
 
     @property
     def rounds(self) -> int:
@@ -50,12 +50,12 @@ class BucketedTrees:
             credits[rows] = own
         return credits
 
-    def _routed(self, table: np.ndarray) -> Iterator[tuple[np.ndarray, Fitted]]:
+    def _routed(self, table: np.ndarray) -> Iterator[tuple[np.ndarray, FittedLearner]]:
         buckets = self.router.buckets(table)
         buckets[~np.isin(buckets, list(self.own))] = -1
         for bucket in np.unique(buckets):
             yield np.flatnonzero(buckets == bucket), self.own.get(bucket, self.pooled)
 
 
-def _start(trees: Fitted, row: np.ndarray) -> float:
+def _start(trees: FittedLearner, row: np.ndarray) -> float:
     return float(trees.score(row)[0] - trees.credit(row).sum())

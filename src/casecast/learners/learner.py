@@ -9,7 +9,7 @@ from casecast.learners.rows import Rows
 from casecast.workers.deadline import Deadline
 
 
-class Fitted(Protocol):
+class FittedLearner(Protocol):
     """A fitted learner. Each `table` is float32 of shape (rows, columns), NaN where missing."""
 
     @property
@@ -31,7 +31,7 @@ class Learner(Protocol):
 
     def fit(
         self, rows: Rows, held_out: Rows | None, rounds: int, seed: int, deadline: Deadline
-    ) -> Fitted:
+    ) -> FittedLearner:
         """Learn `rows.target` on one thread. `held_out` may serve to stop early."""
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from casecast.learners.learner import Fitted, Learner
+from casecast.learners.learner import FittedLearner, Learner
 from casecast.learners.metalearner import Metalearner, fit_metalearner
 from casecast.learners.rows import Rows
 from casecast.storage.parts import stored
@@ -20,7 +20,7 @@ FIT_EFFORT = 0.5
 @stored("stack", "members metalearner")
 @dataclass(frozen=True)
 class Stack:
-    members: dict[str, Fitted]
+    members: dict[str, FittedLearner]
     metalearner: Metalearner
 
     def scores(self, table: np.ndarray) -> dict[str, np.ndarray]:
@@ -45,7 +45,7 @@ class Stack:
 class CrossFit:
     """A learner fitted on all rows, with the score that each row got while it was held out."""
 
-    member: Fitted
+    member: FittedLearner
     out_of_fold: np.ndarray
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from casecast.live.store import Alarm
+from casecast.live.store import StoredAlarm
 from casecast.log.reading import Reading
 from casecast.log.records import Record
 from casecast.log.walk import Arrays
@@ -28,7 +28,7 @@ def as_rows(names: Sequence[str], columns: Arrays, reading: Reading) -> list[Rec
     ]
 
 
-def alarm_rows(alarms: dict[int, Alarm], reading: Reading) -> list[Record]:
+def alarm_rows(alarms: dict[int, StoredAlarm], reading: Reading) -> list[Record]:
     times = shown(np.array([alarm.time for alarm in alarms.values()], np.int64), reading)
     return [
         {"id": number, **alarm._asdict(), "time": time}

@@ -99,7 +99,7 @@ class Scorer:
         return Scores(answers(forecast, self.predictor, closed), forecast["closes"], lapsed)
 
     def _lapses(self, state: Arrays, now: np.ndarray) -> np.ndarray | bool:
-        """Whether the rule has come true in the wait from a case's last event until `now`."""
+        """Whether the rule has become true in the wait from a case's last event until `now`."""
         rule = self.tracker.rule
         if not (rule and rule.has_deadline):
             return False

@@ -27,7 +27,7 @@ class StorageError(OSError):
     """The state could not be written, and is as it was before."""
 
 
-class Alarm(NamedTuple):
+class StoredAlarm(NamedTuple):
     case: str
     rule: str | None
     time: int
@@ -148,18 +148,18 @@ class Store:
         query = "SELECT case_id FROM cases WHERE status = ? ORDER BY case_id"
         return [case for (case,) in self._db.execute(query, (status,))]
 
-    def add_alarms(self, alarms: list[Alarm]) -> None:
+    def add_alarms(self, alarms: list[StoredAlarm]) -> None:
         """A case keeps its first alarm under each rule."""
         self._db.executemany(
             "INSERT INTO alarms SELECT NULL, :case, :rule, :time, :cause, :probability"
             " WHERE NOT EXISTS (SELECT 1 FROM alarms WHERE case_id = :case AND rule IS :rule)",
-            map(Alarm._asdict, alarms),
+            map(StoredAlarm._asdict, alarms),
         )
 
-    def alarms(self, after: int, limit: int) -> dict[int, Alarm]:
+    def alarms(self, after: int, limit: int) -> dict[int, StoredAlarm]:
         return self._alarms("id > ? ORDER BY id LIMIT ?", after, limit)
 
-    def alarms_of(self, case: str) -> dict[int, Alarm]:
+    def alarms_of(self, case: str) -> dict[int, StoredAlarm]:
         return self._alarms("case_id = ? ORDER BY id", case)
 
     def count(self, table: Literal["events", "alarms"]) -> int:
@@ -175,9 +175,9 @@ class Store:
         rows = self._db.execute(f"SELECT * FROM events WHERE {condition}", values)
         return list(map(Event._make, sorted(rows)))
 
-    def _alarms(self, condition: str, *values: object) -> dict[int, Alarm]:
+    def _alarms(self, condition: str, *values: object) -> dict[int, StoredAlarm]:
         rows = self._db.execute(f"SELECT * FROM alarms WHERE {condition}", values)
-        return {number: Alarm(*alarm) for number, *alarm in rows}
+        return {number: StoredAlarm(*alarm) for number, *alarm in rows}
 
     def _one(self, query: str, *values: object) -> Any:
         rows = self._db.execute(query, values).fetchall()

@@ -5,7 +5,7 @@ import numpy as np
 from casecast.live.open_cases import OpenCases
 from casecast.live.rows import as_rows
 from casecast.live.scorer import Scorer, Scores
-from casecast.live.store import Alarm, Store
+from casecast.live.store import Store, StoredAlarm
 from casecast.log.records import Record
 from casecast.log.walk import Arrays
 from casecast.rules.rule import NEVER
@@ -98,14 +98,14 @@ class Watchlist:
 
     def alarms_in(
         self, scores: Scores, names: np.ndarray, times: np.ndarray, heeded: np.ndarray | bool
-    ) -> list[Alarm]:
+    ) -> list[StoredAlarm]:
         """An alarm for each heeded moment that is at or above the threshold, or past a deadline."""
         (rows,) = ((scores.lapsed | scores.columns.get("alarm", False)) & heeded).nonzero()
         rule, alarms = self.scorer.model.outcome, []
         for row in sorted(rows.tolist(), key=times.__getitem__):
             cause = "deadline" if scores.lapsed[row] else "risk"
             chance = 1.0 if scores.lapsed[row] else float(scores.columns["probability"][row])
-            alarms.append(Alarm(names[row], rule, int(times[row]), cause, chance))
+            alarms.append(StoredAlarm(names[row], rule, int(times[row]), cause, chance))
         return alarms
 
 

@@ -136,7 +136,12 @@ def _feature(feature: Data) -> Part:
 
 
 def _drift(familiarity: Data) -> Part:
-    return _part("drift_reference", familiarity, spreads=_each(_of("histogram")))
+    of_drift = dict.fromkeys(("spreads", "steps", "long_waits"))
+    seen = _part("seen_values", familiarity, of_drift | {"seen": "checksums"})
+    renames = {"ranges": None, "always_filled": None, "spreads": "histograms"}
+    return _part(
+        "drift_reference", familiarity | {"seen": seen}, renames, histograms=_each(_of("histogram"))
+    )
 
 
 def _assessment(assessment: Data) -> Part:
@@ -158,7 +163,7 @@ BLOBS = {
     "xgboost": "json",
     "lstm": "tensors",
     "history": "spans",
-    "drift_reference": "seen",
+    "seen_values": "checksums",
 }
 
 

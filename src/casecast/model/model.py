@@ -25,7 +25,7 @@ from casecast.log.read import Source, read_like
 from casecast.log.reading import Reading
 from casecast.model.assess import assess
 from casecast.model.config import TrainConfig
-from casecast.model.familiarity import Familiarity
+from casecast.model.drift import DriftReference
 from casecast.model.history import History
 from casecast.model.migrations import MIGRATIONS
 from casecast.model.predictor import Predictor
@@ -53,7 +53,7 @@ class Model:
     findings: dict[str, Finding]
     predictor: Predictor
     history: History
-    familiarity: Familiarity
+    drift_reference: DriftReference
     assessment: Assessment | None  # on the latest cases, before the fit on everything
     drivers: tuple[Driver, ...]  # of the outcome, over the training log
     notes: tuple[str, ...]
@@ -137,7 +137,7 @@ class Model:
 
     def _drift(self, log: EventLog) -> str | None:
         new = log.cases(~self.history.includes(log))
-        if signs := self.familiarity.drift(new, self.predictor.tracker.encoder.fields):
+        if signs := self.drift_reference.drift(new, self.predictor.tracker.encoder.fields):
             return (
                 f"The {new.case_count:,} new cases have drifted from the training log: "
                 f"{'; '.join(signs)}. Evaluate the model on recent cases, or train it again."
@@ -204,7 +204,7 @@ class Model:
 
     @property
     def _scoring(self) -> Scoring:
-        return Scoring(self.predictor, self.closing, self.familiarity)
+        return Scoring(self.predictor, self.closing, self.drift_reference.seen)
 
 
 def load(path: str | os.PathLike[str]) -> Model:

@@ -16,9 +16,9 @@ from casecast.log.event_log import CASE, EventLog
 from casecast.log.parts import Parts
 from casecast.log.walk import Moments
 from casecast.model.answers import answers, as_frame, frozen_at_close
-from casecast.model.familiarity import Familiarity
 from casecast.model.predictor import Predictor
 from casecast.model.reasons.explain import explain, in_one_cell
+from casecast.model.unseen import SeenValues
 from casecast.workers.cluster import Cluster
 from casecast.workers.jobs import in_order
 
@@ -29,11 +29,11 @@ class Scoring:
 
     predictor: Predictor
     closing: Closing
-    familiarity: Familiarity
+    seen: SeenValues
 
     def require_inputs(self, log: EventLog) -> None:
         require_columns(log, self.predictor.tracker.sources)
-        self.familiarity.require_values(log, self.predictor.tracker.encoder.fields)
+        self.seen.require_values(log, self.predictor.tracker.encoder.fields)
         if (rule := self.predictor.tracker.rule) and rule.calendar.holidays:
             rule.calendar.check_years(log)
 
@@ -86,7 +86,7 @@ class Scoring:
             table = table.join(in_one_cell(reasons), "case", "left", maintain_order="left")
         tracker = self.predictor.tracker
         ruled = [name for it in (tracker.rule, self.closing.rule) if it for name in it.columns]
-        unseen = self.familiarity.unseen(log, tracker.encoder.fields, ruled)
+        unseen = self.seen.unseen(log, tracker.encoder.fields, ruled)
         return table.with_columns(unseen=unseen)
 
 

@@ -17,7 +17,7 @@ from casecast.log.event_log import EventLog
 from casecast.log.read import Source, read_log
 from casecast.model.assess import assess
 from casecast.model.config import TrainConfig
-from casecast.model.familiarity import fit_familiarity
+from casecast.model.drift import fit_drift_reference
 from casecast.model.fit import Plan, fit_predictor, sample_cases
 from casecast.model.history import record_history
 from casecast.model.model import Model
@@ -145,7 +145,7 @@ def _train(
         plan.findings,
         predictor,
         record_history(log),
-        fit_familiarity(log, learned_from, tracker.encoder.fields, tracker.sources),
+        fit_drift_reference(log, learned_from, tracker.encoder.fields, tracker.sources),
         assessment,
         find_drivers(predictor, sample_cases(cohort, DRIVER_EVENTS, seed)) if with_outcome else (),
         tuple(_notes(labelling, predictor, preset, is_tested=bool(split))),

@@ -44,9 +44,9 @@ class Trial:
 
 def honest(labelled: Labelled, seed: int) -> Trial:
     """The latest cases, from the events and labels that were known when they began."""
-    study = label_log(_with_open_cases(labelled.log), labelled.task.outcome, closed="all")
-    require_enough(study.cohort, with_outcome=True)
-    if not (split := split_by_time(study.cohort, with_outcome=True)):
+    labelling = label_log(_with_open_cases(labelled.log), labelled.task.outcome, closed="all")
+    require_enough(labelling.cohort, with_outcome=True)
+    if not (split := split_by_time(labelling.cohort, with_outcome=True)):
         raise InputError("There are too few cases to hold any out.")
     # `train` may keep the later events of earlier cases. This protocol never does.
     training = split.earlier.as_known_at(int(split.earlier.began.max()))
@@ -56,11 +56,11 @@ def honest(labelled: Labelled, seed: int) -> Trial:
         verdict = judge(labelled.rule, cohort.log).verdict
         return outcome_rows(cohort, {"verdict": verdict, "closes": np.zeros(len(verdict), bool)})
 
-    findings = replace(study, cohort=training).audit()
+    findings = replace(labelling, cohort=training).audit()
     training = replace(training, log=_with(training.log, TAUGHT, undecided(training)))
     test, tested = split.later.log, undecided(split.later)
     truth = split.later.outcome[test.case_of_row[tested]] == SATISFIED
-    return Trial(labelled.task, training, findings, study.rule, test, tested, truth, seed)
+    return Trial(labelled.task, training, findings, labelling.rule, test, tested, truth, seed)
 
 
 def published(labelled: Labelled, seed: int) -> Trial:

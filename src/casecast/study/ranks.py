@@ -11,7 +11,7 @@ ALPHA = 0.05
 
 
 @dataclass(frozen=True)
-class Ranking:
+class MeanRanks:
     ranks: dict[str, float]  # the mean over tasks, the best first; 1 is the best
     p_value: float  # Friedman's
     critical_difference: float  # Nemenyi's
@@ -33,12 +33,12 @@ class Ranking:
         return [(low, high) for high, low in spans.items()]
 
 
-def rank(scores: np.ndarray, names: Sequence[str]) -> Ranking:
+def rank(scores: np.ndarray, names: Sequence[str]) -> MeanRanks:
     """`scores` has a row for each task and a column for each of at least three contenders."""
     tasks, count = scores.shape
     means = stats.rankdata(-scores, axis=1).mean(axis=0)
     all_tied = not np.ptp(scores, axis=1).any()
-    return Ranking(
+    return MeanRanks(
         {names[at]: float(means[at]) for at in np.argsort(means, kind="stable")},
         1.0 if all_tied else float(stats.friedmanchisquare(*scores.T).pvalue),
         float(_critical_range(count) * np.sqrt(count * (count + 1) / (12 * tasks))),

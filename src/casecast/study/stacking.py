@@ -10,7 +10,7 @@ from scipy.cluster.hierarchy import dendrogram, linkage
 from casecast.learners.paper_settings import PAPER_LEARNERS
 from casecast.study.comparison import Comparison
 from casecast.study.methods import FINAL
-from casecast.study.ranks import Ranking, rank
+from casecast.study.ranks import MeanRanks, rank
 
 METRICS = {
     "accuracy": "Accuracy",
@@ -70,7 +70,7 @@ class Stacking:
         own, other = self.value(task, "stack", metric), self.value(task, learner, metric)
         return 100 * (own - other) / other if other > 0 else None
 
-    def ranking(self, metric: str, of_all: bool = False) -> Ranking:
+    def ranking(self, metric: str, of_all: bool = False) -> MeanRanks:
         names = self.learners if of_all else ("stack", *PAPER_LEARNERS)
         return rank(self.scores(metric)[:, : len(names)], names)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from casecast.cohort.audit.column import Column, Treatment
+from casecast.cohort.audit.attribute import Attribute, Treatment
 from casecast.cohort.audit.hindsight import Hindsight
 from casecast.cohort.audit.names import speaks_of_ending
 from casecast.cohort.endings import fit_endings
@@ -45,10 +45,10 @@ def audit(
         closed = _plainly_closed(log)
     if outcome is None:
         outcome = np.full(log.case_count, -1, np.int8)
-    columns = [Column(log, name) for name in log.reading.attributes]
+    columns = [Attribute(log, name) for name in log.reading.attributes]
     hindsight = Hindsight(log, columns, closed, outcome)
 
-    def judge(column: Column) -> tuple[bool, str]:
+    def judge(column: Attribute) -> tuple[bool, str]:
         if column.name in labels:
             return False, "It states the outcome, the closing or the total cost."
         if column.name in ignore:

@@ -17,7 +17,7 @@ from casecast.cohort.audit.agreement import (
     separates,
     varies,
 )
-from casecast.cohort.audit.column import MIN_DISTINCT, SAMPLE, Column
+from casecast.cohort.audit.attribute import MIN_DISTINCT, SAMPLE, Attribute
 from casecast.cohort.audit.summaries import Summaries
 from casecast.log.event_log import ACTIVITY, EventLog
 
@@ -32,7 +32,7 @@ class Hindsight:
     """What became of a sample of the cases."""
 
     def __init__(
-        self, log: EventLog, columns: list[Column], closed: np.ndarray, outcome: np.ndarray
+        self, log: EventLog, columns: list[Attribute], closed: np.ndarray, outcome: np.ndarray
     ) -> None:
         self.log, self.closed = log, closed
         shuffled = np.random.default_rng(0).permutation(log.case_count)
@@ -48,7 +48,7 @@ class Hindsight:
         self.codes = log.events[ACTIVITY].cast(pl.Enum(self.activities)).to_physical().to_numpy()
         self.summaries = Summaries(log, columns, self.finished, self.activities, self.codes)
 
-    def leak(self, column: Column) -> str | None:
+    def leak(self, column: Attribute) -> str | None:
         """The reason to think that the column was written with hindsight, if there is one."""
         first = column.at(self.log.first_rows)
         if (first == first[0]).all() or np.isnan(first).all():
@@ -62,7 +62,7 @@ class Hindsight:
             or (self._comes_with_age(column, first) if column.case_level else None)
         )
 
-    def _filled_with_hindsight(self, column: Column, first: np.ndarray) -> str | None:
+    def _filled_with_hindsight(self, column: Attribute, first: np.ndarray) -> str | None:
         # A column of events is filled where its activity calls for it, which is no hindsight.
         if not column.case_level:
             return None
@@ -80,7 +80,7 @@ class Hindsight:
                 return f'It is filled only on cases that end with "{activity}".'
         return None
 
-    def _holds_place_while_open(self, column: Column, first: np.ndarray) -> str | None:
+    def _holds_place_while_open(self, column: Attribute, first: np.ndarray) -> str | None:
         if not column.case_level or self.closed.all():
             return None
         values, counts = np.unique(first[~self.closed], return_counts=True)
@@ -91,7 +91,7 @@ class Hindsight:
             return "It has one value while a case is open, and another once it is closed."
         return None
 
-    def _comes_with_age(self, column: Column, first: np.ndarray) -> str | None:
+    def _comes_with_age(self, column: Attribute, first: np.ndarray) -> str | None:
         """A value such as "Overdue", which only some cases get, and only as time goes by."""
         if column.treat_as == "words":
             return None
@@ -109,7 +109,7 @@ class Hindsight:
                 return "It has a value that open cases seldom have yet, so cases get it later on."
         return None
 
-    def _gives_away(self, column: Column, first: np.ndarray) -> str | None:
+    def _gives_away(self, column: Attribute, first: np.ndarray) -> str | None:
         ordered = column.kind != "text"
         # The first activity may itself decide the outcome, and a column of events follow it.
         if column.case_level and separates(first[self.labelled], self.positive, ordered):
@@ -123,7 +123,7 @@ class Hindsight:
                     return f"At the first event, it already gives away {name}."
         return None
 
-    def _judged_by_course(self, column: Column, first: np.ndarray) -> np.ndarray:
+    def _judged_by_course(self, column: Attribute, first: np.ndarray) -> np.ndarray:
         """Which finished cases to judge by: all but the rare ones that lack an amount.
 
         A claim for nothing takes a course of its own because of that, and is known at the start.
@@ -132,7 +132,7 @@ class Hindsight:
         is_amount = column.kind == "number" and column.distinct >= MIN_DISTINCT
         return stated | (not is_amount or np.sum(~stated) > RARE * len(stated))
 
-    def _words_give_away(self, column: Column) -> str | None:
+    def _words_give_away(self, column: Attribute) -> str | None:
         """Free text is seldom the same twice, but one of its words can still state the end."""
         for cases, facts in self._facts:
             texts = column.series.gather(self.log.first_rows[cases]).str.to_lowercase()

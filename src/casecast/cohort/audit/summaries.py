@@ -14,7 +14,7 @@ from casecast.cohort.audit.agreement import (
     ranks,
     varies,
 )
-from casecast.cohort.audit.column import Column
+from casecast.cohort.audit.attribute import Attribute
 from casecast.log.event_log import EventLog
 
 MAX_ACTIVITIES = 200
@@ -56,12 +56,12 @@ class Summaries:
     """What can be summed up about the chosen `cases`."""
 
     log: EventLog
-    columns: list[Column]
+    columns: list[Attribute]
     cases: np.ndarray
     activities: list[str]  # the commonest first
     codes: np.ndarray  # each event's place in `activities`
 
-    def given_away_by(self, column: Column, first: np.ndarray) -> str | None:
+    def given_away_by(self, column: Attribute, first: np.ndarray) -> str | None:
         if source := self._last_value_in(column):
             return f'It holds the last value of "{source}" from the first event on.'
         # Other categories, such as a channel, may well decide which activities a case needs.
@@ -78,7 +78,7 @@ class Summaries:
                     return f"At the first event, it already gives away {tally.name}."
         return None
 
-    def _last_value_in(self, column: Column) -> str | None:
+    def _last_value_in(self, column: Attribute) -> str | None:
         own = column.series.gather(self.log.first_rows[self.cases])
         for name, last in self._changed_to.items():
             if last.dtype == own.dtype and name != column.name:

@@ -43,7 +43,7 @@ def add_routes(router: APIRouter, monitor: Monitor) -> None:
         _require_json(request.headers.get("content-type", ""))
         return _json(await run_in_threadpool(monitor.observe, await _events_in(request)))
 
-    @router.get("/cases", responses=documented(schemas.Cases, 422))
+    @router.get("/cases", responses=documented(schemas.CasePage, 422))
     async def list_cases(
         limit: Limit = 1000,
         offset: Place = 0,
@@ -66,7 +66,7 @@ def add_routes(router: APIRouter, monitor: Monitor) -> None:
         _require_json(request.headers.get("content-type", JSON))
         return _json(monitor.close(id))
 
-    @router.get("/alarms", responses=documented(schemas.Alarms, 422))
+    @router.get("/alarms", responses=documented(schemas.AlarmPage, 422))
     async def list_alarms(cursor: Place = 0, limit: Limit = 1000) -> Response:
         """The alarms after a cursor, the oldest first. A case has at most one for each rule."""
         return _json(monitor.alarms(cursor, limit))

@@ -54,7 +54,7 @@ class Counts(Shape):
     alarms: int
 
 
-class Cases(Shape):
+class CasePage(Shape):
     now: Time | None
     total: int = Field(description="Of the cases that match")
     cases: list[Listed]
@@ -70,7 +70,7 @@ class Alarm(Shape):
     probability: float
 
 
-class Alarms(Shape):
+class AlarmPage(Shape):
     alarms: list[Alarm]
     cursor: int = Field(description="To ask with next")
 
@@ -81,7 +81,7 @@ class Reason(Shape):
     reason: str
 
 
-class Step(Listed):
+class TimelineEvent(Listed):
     attributes: dict[str, str | float] = {}
 
 
@@ -89,7 +89,7 @@ class Case(Listed):
     open: bool
     reasons: list[Reason]
     alarms: list[Alarm]
-    timeline: list[Step]
+    timeline: list[TimelineEvent]
 
 
 class Health(Shape):

@@ -23,7 +23,7 @@ def _count(cases: np.ndarray) -> int:
     return int(np.count_nonzero(np.diff(cases, prepend=-1)))
 
 
-class Column:
+class Attribute:
     def __init__(self, log: EventLog, name: str) -> None:
         self.log = log
         self.name = name
