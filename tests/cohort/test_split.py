@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from casecast.cohort.study import prepare_study
 
 import casecast
 from casecast.cohort.labelling import label_log

@@ -8,7 +8,7 @@ import uvicorn
 
 import casecast
 from casecast.live.web.app import make_app
-from casecast.live.web.server import bind, url_of
+from casecast.live.web.server import listen, url_of
 from tests.live.processes import client_for
 from tests.live.streams import stream_of
 
@@ -49,8 +49,7 @@ def serve():
     """Serves a monitor from a thread, and returns a client of it."""
 
     def start(monitor, token=None):
-        listener = stack.enter_context(bind("127.0.0.1", 0, token))
-        listener.listen()
+        listener = stack.enter_context(listen("127.0.0.1", 0, token))
         client = client_for(url_of(listener))
         config = uvicorn.Config(make_app(monitor, token), log_config=None, ws="none")
         server = uvicorn.Server(config)

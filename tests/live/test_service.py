@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 from casecast import InputError, Monitor
 from casecast.cli import app
 from casecast.live.web.schemas import LARGEST_BATCH, LARGEST_BODY
-from casecast.live.web.server import bind, listen
+from casecast.live.web.server import listen
 from tests.live.streams import assert_same, in_batches, with_repeats
 
 EVENT = {"case": "a", "activity": "Register claim", "time": "2030-01-07T09:00:00"}
@@ -141,13 +141,8 @@ def test_a_token_guards_everything_but_health(monitor, serve):
 
 
 def test_of_two_services_that_start_on_one_port_the_slower_is_refused():
-    with (
-        bind("127.0.0.1", 0, None) as first,
-        pytest.raises(InputError, match="another --host or --port"),
-        bind(*first.getsockname(), None) as second,
-    ):
-        listen(first)
-        listen(second)
+    with listen("127.0.0.1", 0, None) as first, pytest.raises(InputError, match="another --host"):
+        listen(*first.getsockname(), None)
 
 
 def test_the_fields_that_the_document_requires_are_those_that_an_event_needs(client):

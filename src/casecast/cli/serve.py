@@ -1,8 +1,7 @@
 """`casecast serve`"""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
@@ -11,7 +10,7 @@ from casecast.cli.terminal import note
 from casecast.errors import InputError
 lazy from casecast.live.monitor import Monitor
 lazy from casecast.live.store import StorageError
-lazy from casecast.live.web.server import bind, listen, run, url_of
+lazy from casecast.live.web.server import listen, run, url_of
 lazy from casecast.model.model import load
 
 Token = Annotated[
@@ -22,11 +21,6 @@ Token = Annotated[
         help="The service's secret. Other users can see an option, so prefer the variable.",
     ),
 ]
-
-
-class Clock(StrEnum):
-    wall = "wall"
-    events = "events"
 
 
 def serve(
@@ -40,8 +34,9 @@ def serve(
     ] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 takes a free one.")] = 8000,
     clock: Annotated[
-        Clock, Option(help="With `events`, now is the time of the latest event.")
-    ] = Clock.wall,
+        Literal["wall", "events"],
+        Option(help="With `events`, now is the latest event's time."),
+    ] = "wall",
     time_zone: Annotated[
         str | None,
         Option(metavar="ZONE", help="Where the training log's times were, if they had no zone."),
@@ -58,16 +53,15 @@ def serve(
     if cases and not start_from:
         raise InputError("--cases goes with an export. Give that with --start-from.")
     token = (token or "").strip() or None
-    with bind(host, port, token) as listener:
+    with listen(host, port, token) as listener:
         model = load(model_file)
         export = model.read(start_from, cases=cases, charset=charset) if start_from else None
         state = state or model_file.with_suffix(".state")
         try:
-            with Monitor(model, state, clock.value, time_zone=time_zone) as monitor:
+            with Monitor(model, state, clock, time_zone=time_zone) as monitor:
                 if export is not None:
                     note(*export.notes, f"The export has {monitor.load(export):,} new events.")
                 note(f"The state in {state} has {monitor.counts['open']:,} open cases.")
-                listen(listener)
                 note(f"The dashboard is at {url_of(listener)}")
                 run(monitor, listener, token)
         except StorageError as error:

@@ -3,7 +3,6 @@
 import shutil
 import sys
 import textwrap
-from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -46,7 +45,8 @@ def print_assessment(model: Model, assessment: Assessment) -> None:
     for target, entries in assessment.leaderboards.items():
         title, headings, rows = wording.leaderboard(target, entries)
         names = [entry.name + (" (used)" if entry.used else "") for entry in entries]
-        _print_figures(title, "learner", names, headings, rows)
+        named = ((name, *row) for name, row in zip(names, rows, strict=True))
+        print_table(title, ("learner", *headings), named, figures=True)
         if target != "outcome":
             continue
         if assessment.outcome:
@@ -134,6 +134,7 @@ def _print_backtest(backtest: Backtest) -> None:
     top = backtest.top
     rows = [
         (
+            it.name,
             f"{it.hit_rate * top:.1f}",
             " to ".join(f"{end * top:.1f}" for end in it.hit_rate_interval),
             f"{it.cases_caught:,} of {backtest.true_cases:,}",
@@ -141,30 +142,11 @@ def _print_backtest(backtest: Backtest) -> None:
         )
         for it in backtest.rankings
     ]
-    _print_figures(
-        f"Backtest over {counted(backtest.mornings, 'morning')}",
-        "ranked by",
-        [it.name for it in backtest.rankings],
-        (f"hits of {top}", "95% range", "caught", "warning"),
-        rows,
+    header = ("ranked by", f"hits of {top}", "95% range", "caught", "warning")
+    print_table(
+        f"Backtest over {counted(backtest.mornings, 'morning')}", header, rows, figures=True
     )
     _prose(backtest.verdict)
-
-
-def _print_figures(
-    title: str,
-    kind: str,
-    names: Sequence[str],
-    headings: Sequence[str],
-    rows: Sequence[Sequence[str]],
-) -> None:
-    """A row of figures for each name, aligned to the right."""
-    widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
-    header, *body = (
-        (name, *map(str.rjust, row, widths, strict=True))
-        for name, row in zip((kind, *names), (headings, *rows), strict=True)
-    )
-    print_table(title, header, body)
 
 
 def _prose(text: str) -> None:

@@ -5,7 +5,6 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
 from typing import Any
 
 lazy from rich import box
@@ -31,11 +30,14 @@ def print_json(result: dict[str, Any]) -> None:
     print(json.dumps(result, allow_nan=False))
 
 
-def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def print_table(
+    title: str, header: Sequence[str], rows: Iterable[Sequence[object]], figures: bool = False
+) -> None:
+    """Numbers are aligned to the right, and with `figures` all columns but the first."""
     rows = list(rows)
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
     for at, name in enumerate(header):
-        numeric = any(type(row[at]) in (int, float) for row in rows)
+        numeric = (figures and at > 0) or any(type(row[at]) in (int, float) for row in rows)
         table.add_column(
             Text(_printable(name)), justify="right" if numeric else "left", overflow="fold"
         )
@@ -76,6 +78,4 @@ def _cell(value: object) -> str:
         return f"{value:,.3f}"
     if isinstance(value, int):
         return f"{value:,}"
-    if isinstance(value, datetime):
-        return f"{value:%Y-%m-%d %H:%M}"
     return "" if value is None else str(value)

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from casecast.errors import InputError, near_matches
+from casecast.errors import InputError, one_of
 from casecast.learners.recipes import RECIPES
 from casecast.learners.rows import Rows
 from casecast.learners.stack import combine
@@ -31,8 +31,7 @@ class StackClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """`groups` gives each row's case, so that no case is split between folds."""
-        if self.preset not in RECIPES:
-            raise InputError(f'No preset "{self.preset}". {near_matches(self.preset, RECIPES)}')
+        recipe = RECIPES[one_of(RECIPES, "preset", self.preset)]
         table, y = validate_data(self, X, y, dtype=np.float32, ensure_all_finite="allow-nan")
         check_classification_targets(y)
         self.classes_, target = np.unique(y, return_inverse=True)
@@ -47,7 +46,6 @@ class StackClassifier(ClassifierMixin, BaseEstimator):
         )[1]
         rows = Rows(table, tuple(self.categorical), target, np.ones(len(y)), group)
 
-        recipe = RECIPES[self.preset]
         if recipe.folds_by_case and rows.groups < recipe.folds:
             raise InputError(f"The {recipe.folds} folds need as many groups, not {rows.groups}.")
         done = run_jobs(recipe.jobs(rows, self.random_state or 0))

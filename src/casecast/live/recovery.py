@@ -3,7 +3,7 @@
 import hashlib
 from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future
+from functools import partial
 
 from casecast.errors import InputError
 from casecast.live.clock import Clock
@@ -14,10 +14,9 @@ from casecast.live.watchlist import Watchlist
 from casecast.log.event_log import ACTIVITY, CASE, TIME, EventLog
 from casecast.log.records import as_log
 from casecast.log.walk import Arrays
-from casecast.workers.threads import thread_pool
+from casecast.workers.jobs import in_order
 
 EVENTS_AT_A_TIME = 10_000
-LOGS_AT_A_TIME = 3  # that are scored while the next is read
 
 
 def history_of(names: list[str], store: Store, reader: EventReader) -> Iterator[EventLog]:
@@ -49,19 +48,12 @@ def take_over(watchlist: Watchlist, reader: EventReader, clock: Clock) -> None:
 def restore(names: list[str], watchlist: Watchlist, reader: EventReader, now: int) -> None:
     """Put those of the stored cases on the list that are open at `now`."""
     scorer, store = watchlist.scorer, watchlist.store
-    under_way: deque[Future[tuple[list[str], Arrays, Scores]]] = deque()
 
     def score(log: EventLog) -> tuple[list[str], Arrays, Scores]:
         state = scorer.states(log)
         return log.case_ids.to_list(), state, scorer.score(state, now)
 
-    def finish(waiting: int) -> None:
-        while len(under_way) > waiting:
-            still_open, state, scores = under_way.popleft().result()
-            watchlist.put(still_open, state)
-            watchlist.note(watchlist.cases.find(still_open), scores, now)
-
-    with thread_pool() as pool:
+    def open_ones() -> Iterator[EventLog]:
         for log in history_of(names, store, reader):
             over = scorer.model.closing.closed(log, now)
             ended = log.case_ids.filter(over).to_list()
@@ -69,9 +61,11 @@ def restore(names: list[str], watchlist: Watchlist, reader: EventReader, now: in
             with store.writing():
                 store.set_status(ended, "ended")
             if not over.all():
-                under_way.append(pool.submit(score, log.cases(~over)))
-            finish(waiting=LOGS_AT_A_TIME - 1)
-        finish(waiting=0)
+                yield log.cases(~over)
+
+    for still_open, state, scores in in_order(partial(score, log) for log in open_ones()):
+        watchlist.put(still_open, state)
+        watchlist.note(watchlist.cases.find(still_open), scores, now)
 
 
 def _as_log(events: list[Event], store: Store, reader: EventReader) -> EventLog:

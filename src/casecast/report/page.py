@@ -18,6 +18,7 @@ from casecast.model.model import Model
 from casecast.model.reasons.wording import span
 from casecast.model.scoring import time_to_score
 from casecast.report import wording
+from casecast.report.axes import count_axis, value_axis
 from casecast.report.case_list import CaseList
 from casecast.report.verdict import headline, is_honest, judge_trust
 
@@ -71,6 +72,7 @@ def page_templates() -> Environment:
         lstrip_blocks=True,
     )
     templates.globals |= {"wording": wording, "EARLY_AUC": EARLY_AUC, "MODEL": MODEL}
+    templates.globals |= {"count_axis": count_axis, "value_axis": value_axis, "zip": zip}
     templates.filters |= {
         "amount": wording.amount,
         "percent": wording.percent,

@@ -41,11 +41,6 @@ class Comparison:
         return self.methods[0]
 
     @cached_property
-    def baselines(self) -> list[str]:
-        others = {run.key.method for run in self.runs if not run.is_casecast}
-        return [method for method in self.methods[1:] if method in others]
-
-    @cached_property
     def tasks(self) -> list[str]:
         return sorted({run.key.task for run in self.runs})
 
@@ -79,9 +74,9 @@ class Comparison:
     @cached_property
     def best_baseline(self) -> str | None:
         """The one that comes closest to the reference in the mean, or passes it furthest."""
-        known = {
-            it: gap for it in self.baselines if (gap := self.against_reference(it)) is not None
-        }
+        others = {run.key.method for run in self.runs if not run.is_casecast}
+        gaps = {it: self.against_reference(it) for it in self.methods[1:] if it in others}
+        known = {method: gap for method, gap in gaps.items() if gap is not None}
         return max(known, key=known.__getitem__, default=None)
 
     def margin(self, task: str, method: str, other: str) -> Margin | None:
@@ -106,13 +101,17 @@ class Comparison:
         found = {it: self.margin(it, self.reference, self.best_baseline or "") for it in self.tasks}
         return {task: margin for task, margin in found.items() if margin}
 
-    def by_length(self, task: str, method: str) -> dict[int, float]:
+    def curves(self, task: str) -> list[list[tuple[int, float]]]:
+        """For each method, pairs of a prefix length and its AUC."""
+        return [self._by_length(task, method) for method in self.methods]
+
+    def _by_length(self, task: str, method: str) -> list[tuple[int, float]]:
         aucs: dict[int, list[float]] = {}
         for run in self.repeats(task, method):
             for length, _, auc in run.learners[FINAL].by_length:
                 if auc is not None:
                     aucs.setdefault(length, []).append(auc)
-        return {length: float(np.mean(aucs[length])) for length in sorted(aucs)}
+        return [(length, float(np.mean(aucs[length]))) for length in sorted(aucs)]
 
     @cached_property
     def _by_task_and_method(self) -> dict[tuple[str, str], list[Run]]:

@@ -3,13 +3,13 @@
 import hashlib
 import logging
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache, partial
 from itertools import product
 from operator import call
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -51,7 +51,7 @@ def run_missing(
             return error
         return path, hashlib.sha256(path.read_bytes()).hexdigest()
 
-    def missing_of(task: Task, repeat: int) -> Iterator[Callable[[], Run | _Failure]]:
+    def missing_of(task: Task, repeat: int) -> Iterator[partial]:
         if isinstance(found := find(task.log), InputError):
             raise found
         path, checksum = found
@@ -67,7 +67,7 @@ def run_missing(
             _require_both_outcomes(trial)
             yield partial(_attempt, key, fingerprint, method, trial, labelled.sizes())
 
-    def missing() -> Iterator[Callable[[], Run | _Failure]]:
+    def missing() -> Iterator[partial]:
         for repeat, task in product(range(repeats), tasks):
             try:
                 yield from missing_of(task, repeat)
@@ -76,24 +76,20 @@ def run_missing(
 
     with connected(cluster) as client:
         # On one machine a run has all the cores, so that its processor time is its own.
-        for run in map(call, missing()) if client is None else in_order(missing(), client):
-            if isinstance(run, _Failure):
-                not_run[run.task] = run.why
+        for task, run in map(call, missing()) if client is None else in_order(missing(), client):
+            if isinstance(run, str):
+                not_run[task] = run
             else:
                 write_run(run, output)
     return not_run
 
 
-class _Failure(NamedTuple):
-    task: str
-    why: str
-
-
-def _attempt(key: Key, *arguments: Any) -> Run | _Failure:
+def _attempt(key: Key, *arguments: Any) -> tuple[str, Run | str]:
+    """The task's name, and the run or why it failed."""
     try:
-        return measure(key, *arguments)
+        return key.task, measure(key, *arguments)
     except InputError as error:
-        return _Failure(key.task, str(error))
+        return key.task, str(error)
 
 
 def _require_both_outcomes(trial: Trial) -> None:

@@ -1,8 +1,7 @@
 """Whether open cases lack a value that they would have, if it were known from the start."""
 
-import math
-
 import numpy as np
+lazy from scipy.special import pdtr
 
 from casecast.log.event_log import EventLog
 
@@ -26,9 +25,4 @@ def lacking_on_open_cases(log: EventLog, closed: np.ndarray, marked: np.ndarray)
     expected = (marked[recent][order].cumsum()[peers[judged] - 1] / peers[judged])[::-1]
     found = marked[~closed][judged][::-1]
     sums = ((found[:count].sum(), expected[:count].sum()) for count in (len(found) // 2, None))
-    return any(seen < SHORTFALL * due and _as_few(int(seen), due) < BY_CHANCE for seen, due in sums)
-
-
-def _as_few(seen: int, due: float) -> float:
-    """The chance of so few or fewer, by Poisson."""
-    return sum(math.exp(k * math.log(due) - due - math.lgamma(k + 1)) for k in range(seen + 1))
+    return any(seen < SHORTFALL * due and pdtr(seen, due) < BY_CHANCE for seen, due in sums)

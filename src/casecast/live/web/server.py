@@ -2,12 +2,9 @@
 
 import gc
 import ipaddress
-import os
 import signal
 import socket
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import uvicorn
 from threadpoolctl import threadpool_limits
@@ -17,37 +14,24 @@ from casecast.live.monitor import Monitor
 from casecast.live.web.app import make_app
 
 
-def bind(host: str, port: int, token: str | None) -> socket.socket:
+def listen(host: str, port: int, token: str | None) -> socket.socket:
     """Take the address, before the slow part of starting. Only loopback may do without a token."""
-    with _listening_on(host, port):
-        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
-        family, kind, protocol, _, address = min(found)  # IPv4, where the name has both
+    try:
+        family, *_, address = min(socket.getaddrinfo(host, port))  # IPv4, where the name has both
         if token is None and not ipaddress.ip_address(address[0]).is_loopback:
             raise InputError(
                 f"Other machines can reach {host}, so it needs a token. Set CASECAST_TOKEN to a "
                 "long random text, or leave --host out."
             )
-        listener = socket.socket(family, kind, protocol)
-        if os.name == "posix":  # So that a restart need not wait for old connections to expire
-            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        listener.bind(address)
-    return listener
-
-
-def listen(listener: socket.socket) -> None:
-    """Two services that start at once can both bind an address, but only one can listen."""
-    with _listening_on(*listener.getsockname()[:2]):
-        listener.listen()
-
-
-@contextmanager
-def _listening_on(host: str, port: int) -> Iterator[None]:
-    try:
-        yield
+        both = address[0] == "::" and socket.has_dualstack_ipv6()
+        listener = socket.create_server(address, family=family, dualstack_ipv6=both)
     except (OSError, UnicodeError) as error:
         raise InputError(
             f"Cannot listen on {host}, port {port}: {error}. Give another --host or --port."
         ) from error
+    # Connections inherit it. Without it, an answer's body waits for its header's acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def url_of(listener: socket.socket) -> str:
