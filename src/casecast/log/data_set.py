@@ -6,10 +6,9 @@ What is settled for the whole log, such as its zone, is settled on a sample of i
 
 import logging
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +26,7 @@ from casecast.log.reading import Reading
 from casecast.log.reread import read_as_trained, roles_in
 from casecast.log.sources.frames import read_frame
 from casecast.log.sources.parquet import ParquetFile, files_in
-from casecast.log.table import Table, stack, tidy_name
+from casecast.log.table import Table, stack
 from casecast.workers.cluster import Cluster
 from casecast.workers.jobs import in_order
 
@@ -46,29 +45,19 @@ class Piece:
     first: int
     rows: int
 
-
-@dataclass(frozen=True)
-class _Excerpt:
-    path: str
-    frame: pl.DataFrame
-    rows: np.ndarray  # their places in the file
-
-    def of_cases(self, ids: pl.Series, case_columns: tuple[str, ...]) -> _Excerpt:
-        named = [it for it in self.frame if tidy_name(it.name) in case_columns]
-        table = read_frame(pl.DataFrame(named))
-        wanted = names_in(table, case_columns, "case id").is_in(ids.implode())
-        chosen = table.number_of_row[wanted.to_numpy()] - 1
-        return _Excerpt(self.path, self.frame[chosen], self.rows[chosen])
+    def read(self) -> Table:
+        """Its messages name the file and the file's own rows."""
+        table = read_frame(self.file.read(self.first, self.rows), str(self.file.source))
+        return replace(table, number_of_row=table.number_of_row + self.first)
 
 
 @dataclass(frozen=True)
 class _Survey:
     cases: pl.DataFrame  # the ids in the order of their first events, and their numbers of events
-    case_columns: tuple[str, ...]  # as this file names them
     times: tuple[int, ...]  # the first start and the last end, if any event is left
     days: np.ndarray  # [2, days]: the days since 1970, and their numbers of times
     notes: tuple[str, ...]
-    sample: _Excerpt
+    sample: Table
 
 
 def find_pieces(source: Source) -> list[Piece]:
@@ -99,9 +88,9 @@ def partition(
     share = SAMPLE_EVENTS / sum(piece.rows for piece in pieces)
     surveys, usual = _surveys(pieces, trained, share, cluster)
     case_table = None if cases is None else read_table(cases, charset)
-    sampled = _table_of(it.sample for it in surveys)
+    sampled = _joined([it.sample for it in surveys])
     if not len(sampled):  # of a few very long cases
-        sampled = _table_of([_whole(pieces[0])])
+        sampled = pieces[0].read()
     sample = read_as_trained(sampled, trained, cases=case_table, usual_days=usual)
     for note in sample.notes:
         logger.info("In a sample of %s events: %s", f"{len(sample):,}", note)
@@ -113,7 +102,7 @@ def partition(
     readers = [
         partial(
             _read_partition,
-            [(pieces[at], surveys[at].case_columns) for at in own["piece"].unique().sort()],
+            [pieces[at] for at in own["piece"].unique().sort()],
             own["case"].unique(),
             sample.reading,
             case_table,
@@ -142,30 +131,23 @@ def _surveys(
 
 
 def _survey(piece: Piece, trained: Reading, share: float, usual: range) -> _Survey:
-    whole = _whole(piece)
-    table = _table_of([whole])
+    table = piece.read()
     check_not_empty(table)
     log = read_as_trained(table, trained, usual_days=usual)
-    case_columns = roles_in(table, trained)[0].case
     sampled = log.case_ids.filter(log.case_ids.hash() / 2.0**64 < share)
     return _Survey(
         pl.DataFrame({"case": log.case_ids, "events": log.lengths}),
-        case_columns,
         (int(log.starts.min()), int(log.times.max())) if len(log) else (),
         np.array(count_days(log.times, log.starts[log.starts != log.times])),
         log.notes,
-        whole.of_cases(sampled, case_columns),
+        _of_cases(table, sampled, trained),
     )
 
 
 def _read_partition(
-    pieces: list[tuple[Piece, tuple[str, ...]]],
-    ids: pl.Series,
-    reading: Reading,
-    cases: Table | None,
-    usual: range,
+    pieces: list[Piece], ids: pl.Series, reading: Reading, cases: Table | None, usual: range
 ) -> EventLog:
-    table = _table_of(_whole(piece).of_cases(ids, columns) for piece, columns in pieces)
+    table = _joined([_of_cases(piece.read(), ids, reading) for piece in pieces])
     try:
         log = read_as_trained(table, reading, cases=cases, usual_days=usual)
     except NoCaseInCommon:
@@ -179,17 +161,14 @@ def _read_partition(
     return EventLog(log.events.with_columns(absent), reading, ties=log.ties)
 
 
-def _whole(piece: Piece) -> _Excerpt:
-    frame = piece.file.read(piece.first, piece.rows)
-    return _Excerpt(str(piece.file.source), frame, piece.first + np.arange(piece.rows))
+def _of_cases(table: Table, ids: pl.Series, trained: Reading) -> Table:
+    cases = names_in(table, roles_in(table, trained)[0].case, "case id")
+    return table.take(cases.is_in(ids.implode()).arg_true().to_numpy())
 
 
-def _table_of(excerpts: Iterable[_Excerpt]) -> Table:
-    """One table, whose messages name the files and their own rows."""
-    tables = []
-    for path, of_file in groupby(excerpts, key=lambda it: it.path):
-        frames, rows = zip(*((it.frame, it.rows) for it in of_file), strict=True)
-        table = read_frame(pl.concat(frames), path)
-        numbers = np.concatenate(rows)[table.number_of_row - 1] + 1
-        tables.append(replace(table, number_of_row=numbers))
-    return stack(tables)
+def _joined(tables: list[Table]) -> Table:
+    """One table, in which the pieces of a file are one file again."""
+    table = stack(tables)
+    origins = tuple(dict.fromkeys(table.origins))
+    places = np.array([origins.index(it) for it in table.origins])
+    return replace(table, origins=origins, origin_of_row=places[table.origin_of_row])

@@ -132,8 +132,6 @@ def _working_minutes(text: str) -> np.ndarray:
     has_hours = False
     words = [word for word in re.split(r"[\s,;]+", text.lower()) if word]
     words = re.sub(r" ?[-\u2013] ?", "-", " ".join(words)).split()
-    if len(words) > 50:
-        raise fault("more than 50 ranges of days and hours")
     for word in words:
         if (named := _DAYS.fullmatch(word)) and {*named.groups(named[1])} <= _DAY_NUMBERS.keys():
             first, last = (_DAY_NUMBERS[name] for name in named.groups(named[1]))

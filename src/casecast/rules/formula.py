@@ -21,6 +21,13 @@ OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
 class Formula:
     @property
     def parts(self) -> tuple[Formula, ...]:
+        match self:
+            case Not(part) | Next(part):
+                return (part,)
+            case All(members):
+                return members
+            case Until(held, goal):
+                return held, goal
         return ()
 
 
@@ -49,19 +56,11 @@ class Test(Formula):
 class Not(Formula):
     part: Formula
 
-    @property
-    def parts(self) -> tuple[Formula, ...]:
-        return (self.part,)
-
 
 @stored("rule/all", "members")
 @dataclass(frozen=True)
 class All(Formula):
     members: tuple[Formula, ...]
-
-    @property
-    def parts(self) -> tuple[Formula, ...]:
-        return self.members
 
 
 @stored("rule/next", "part")
@@ -69,20 +68,12 @@ class All(Formula):
 class Next(Formula):
     part: Formula
 
-    @property
-    def parts(self) -> tuple[Formula, ...]:
-        return (self.part,)
-
 
 @stored("rule/until", "held goal")
 @dataclass(frozen=True)
 class Until(Formula):
     held: Formula
     goal: Formula
-
-    @property
-    def parts(self) -> tuple[Formula, ...]:
-        return (self.held, self.goal)
 
 
 @stored("rule/count", "condition words")

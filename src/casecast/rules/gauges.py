@@ -44,11 +44,17 @@ class Gauge(ABC):
         return []
 
 
-class Scale(Gauge):
-    """A number, with a level for each stretch over which its tests stay the same."""
+class Total(Gauge):
+    """The sum of an amount over a case's events, with a level wherever its tests stay the same.
+
+    It keeps the sum, and the sum that is judged.
+    """
 
     @np.errstate(over="ignore")
-    def __init__(self, tests: list[Test], whole: bool) -> None:
+    def __init__(
+        self, name: str, amount: pl.Expr, columns: tuple[str, ...], tests: list[Test], whole: bool
+    ) -> None:
+        self.progress_names, self.inputs, self.columns = (name,), [amount], columns
         values = np.array([test.value for test in tests], float)
         above = np.floor(values) + 1 if whole else np.nextafter(values, np.inf)
         self.floors = np.unique([-np.inf, *(np.ceil(values) if whole else values), *above])
@@ -59,35 +65,39 @@ class Scale(Gauge):
     def truth(self, test: Test) -> np.ndarray:
         return OPERATORS[test.operator](self.floors, test.value)
 
-    def _level_of(self, values: np.ndarray) -> np.ndarray:
-        return self.floors.searchsorted(values, side="right") - 1
-
-
-class CountGauge(Scale):
-    def __init__(
-        self, count: Count, tests: list[Test], lifecycle: str | None, completing: tuple[str, ...]
-    ) -> None:
-        super().__init__(tests, whole=True)
-        counted = expression(count.condition)
-        self.columns = columns_in(count.condition)
-        if lifecycle and completing and ACTIVITY in self.columns and lifecycle not in self.columns:
-            unfinished = ~_completes(lifecycle).fill_null(True)
-            counted &= ~(unfinished & pl.col(ACTIVITY).is_in(completing))
-            self.columns += (lifecycle,)
-        self.inputs = [counted]
-        self.progress_names = (f"count of {count.words}",)
-
     def start(self, cases: int) -> np.ndarray:
-        return np.zeros(cases, np.int64)
+        return np.zeros((cases, 2))
 
     def advance(self, own: np.ndarray, inputs: list[np.ndarray]) -> None:
-        own += inputs[0]
+        total, judged = own.T
+        total[:] = add_amounts(total, inputs[0])
+        # A credit that training never saw must not take back a verdict.
+        judged[:] = np.maximum(judged, total) if self.rising else total
 
+    @np.errstate(over="ignore")
     def level(self, own: np.ndarray, now: np.ndarray | None) -> np.ndarray:
-        return self._level_of(own)
+        return self.floors.searchsorted(own[:, 1].round(COST_DECIMALS), side="right") - 1
 
     def progress(self, own: np.ndarray, now: np.ndarray) -> list[np.ndarray]:
-        return [own]
+        return [own[:, 0]]
+
+
+def total_cost(cost: Cost, tests: list[Test]) -> Total:
+    amount = column_values(cost.column).fill_null(0.0)
+    total = Total("cost so far", amount, (cost.column,), tests, whole=False)
+    total.rising = not cost.credits
+    return total
+
+
+def event_count(
+    count: Count, tests: list[Test], lifecycle: str | None, completing: tuple[str, ...]
+) -> Total:
+    counted, columns = expression(count.condition), columns_in(count.condition)
+    if lifecycle and completing and ACTIVITY in columns and lifecycle not in columns:
+        unfinished = ~_completes(lifecycle).fill_null(True)
+        counted &= ~(unfinished & pl.col(ACTIVITY).is_in(completing))
+        columns += (lifecycle,)
+    return Total(f"count of {count.words}", counted, columns, tests, whole=True)
 
 
 def completing_activities(log: EventLog) -> tuple[str, ...]:
@@ -99,34 +109,6 @@ def completing_activities(log: EventLog) -> tuple[str, ...]:
 
 def _completes(lifecycle: str) -> pl.Expr:
     return column_values(lifecycle).cast(pl.String).str.to_lowercase() == "complete"
-
-
-class SpendingGauge(Scale):
-    """Keeps the sum of the amounts, and the sum that is judged."""
-
-    progress_names = ("cost so far",)
-
-    def __init__(self, cost: Cost, tests: list[Test]) -> None:
-        super().__init__(tests, whole=False)
-        self.rising = not cost.credits
-        self.columns = (cost.column,)
-        self.inputs = [column_values(cost.column).fill_null(0.0)]
-
-    def start(self, cases: int) -> np.ndarray:
-        return np.zeros((cases, 2))
-
-    def advance(self, own: np.ndarray, inputs: list[np.ndarray]) -> None:
-        spent, judged = own.T
-        spent[:] = add_amounts(spent, inputs[0])
-        # A credit that training never saw must not take back a verdict.
-        judged[:] = np.maximum(judged, spent) if self.rising else spent
-
-    @np.errstate(over="ignore")
-    def level(self, own: np.ndarray, now: np.ndarray | None) -> np.ndarray:
-        return self._level_of(own[:, 1].round(COST_DECIMALS))
-
-    def progress(self, own: np.ndarray, now: np.ndarray) -> list[np.ndarray]:
-        return [own[:, 0]]
 
 
 class ReturnsGauge(Gauge):

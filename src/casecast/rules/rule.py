@@ -29,12 +29,12 @@ from casecast.rules.formula import (
     tests_in,
 )
 from casecast.rules.gauges import (
-    CountGauge,
     Gauge,
     LabelGauge,
     ReturnsGauge,
-    SpendingGauge,
     completing_activities,
+    event_count,
+    total_cost,
 )
 from casecast.rules.meaning import Meaning
 from casecast.rules.selection import Selection
@@ -168,7 +168,7 @@ class Rule:
         def gauge(quantity: Quantity, tests: list[Test]) -> Gauge:
             match quantity:
                 case Count():
-                    return CountGauge(quantity, tests, self.lifecycle, self.completing)
+                    return event_count(quantity, tests, self.lifecycle, self.completing)
                 case Returns(column):
                     return ReturnsGauge(column)
                 case Label(columns):
@@ -176,7 +176,7 @@ class Rule:
                 case Overrun():
                     return DeadlineGauge(quantity, tests, self.calendar, self.pause)
             assert self.cost
-            return SpendingGauge(self.cost, tests)
+            return total_cost(self.cost, tests)
 
         return {f"fact{number}": gauge(*fact) for number, fact in enumerate(self._facts.items())}
 

@@ -96,9 +96,7 @@ def real_clocks(clocks: Clocks, label: str, notes: list[str]) -> Clocks:
         return clocks
     dates = counted(int(placeholder.sum()), "date")
     notes.append(f"Read {dates} such as 1900-01-01 or 9999-12-31 in {label} as missing.")
-    return Clocks(
-        np.where(placeholder, NO_TIME, clocks.wall), np.where(placeholder, NO_OFFSET, clocks.offset)
-    )
+    return clocks.without(placeholder)
 
 
 def settle_zone(

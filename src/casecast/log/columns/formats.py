@@ -51,8 +51,6 @@ class Fitted:
         supported = [it for it in self.options if time_guess.date_part(it) in proven]
         if len(supported) == 1:
             return supported[0]
-        if self.saved in self.options:
-            return self.saved
         order = time_guess.date_part(self.saved or "")
         alike = [it for it in self.options if time_guess.date_part(it) == order]
         return alike[0] if len(alike) == 1 else None

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import numpy as np
 
 from casecast.log.table import Table
-from casecast.log.values.times import DAY, NO_OFFSET, NO_TIME, Clocks, iso_text
+from casecast.log.values.times import DAY, NO_TIME, Clocks, iso_text
 from casecast.log.wording import counted
 
 ANY_DAY = range(NO_TIME // DAY, -NO_TIME // DAY)
@@ -65,10 +65,7 @@ def without_strays(
         return columns, rows
     walls = np.where(stray[0], columns[0].wall, columns[-1].wall)
     examples = [f"{iso_text(int(walls[it]), None)[:10]} in {table.place(it)}" for it in rows[:5]]
-    columns = [
-        Clocks(np.where(mask, NO_TIME, it.wall), np.where(mask, NO_OFFSET, it.offset))
-        for it, mask in zip(columns, stray, strict=True)
-    ]
+    columns = [it.without(mask) for it, mask in zip(columns, stray, strict=True)]
     timeless = rows[np.all([it.wall[rows] == NO_TIME for it in columns], axis=0)]
     notes.append(
         f"Set aside {counted(int(stray.sum()), 'time')} years from the rest of the log: "

@@ -19,7 +19,7 @@ from casecast.log.sources.json_events import read_json
 from casecast.log.sources.parquet import ParquetFile, files_in
 from casecast.log.sources.refusals import object_centric, refuse_foreign
 from casecast.log.sources.unpacking import Unpacking, members_of, open_archive
-from casecast.log.sources.workbook import is_workbook, read_workbook
+from casecast.log.sources.workbook import read_workbook
 from casecast.log.sources.xes import read_xes
 from casecast.log.table import Table
 from casecast.log.wording import listed
@@ -77,10 +77,10 @@ def _read_stream(
         yield from _read_stream(unpacked, name, charset, unpacking, depth + 1)
     elif head.startswith(b"PK\x03\x04"):
         data = stream.read()
-        if is_workbook(data):
-            yield read_workbook(data, name, unpacking)
-            return
         archive = open_archive(data)
+        if "xl/workbook.xml" in archive.namelist():
+            yield read_workbook(data, archive, name, unpacking)
+            return
         logs, others = members_of(archive)
         notes = [f"Left out {listed(others)} of {name}."] if others else []
         for member in logs:

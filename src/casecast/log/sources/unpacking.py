@@ -23,10 +23,6 @@ class Unpacking:
     def watch(self, stream: io.BufferedIOBase | IO[bytes]) -> io.BufferedReader:
         return io.BufferedReader(_Watched(stream, self), CHUNK)
 
-    def count(self, size: int) -> None:
-        self.unpacked += size
-        limits.check_unpacked(self.unpacked, self.file.tell())
-
 
 class _Watched(io.RawIOBase):
     def __init__(self, stream: io.BufferedIOBase | IO[bytes], unpacking: Unpacking) -> None:
@@ -37,7 +33,8 @@ class _Watched(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         data = self.stream.read(len(buffer))
-        self.unpacking.count(len(data))
+        self.unpacking.unpacked += len(data)
+        limits.check_unpacked(self.unpacking.unpacked, self.unpacking.file.tell())
         buffer[: len(data)] = data
         return len(data)
 

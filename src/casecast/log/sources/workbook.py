@@ -14,7 +14,7 @@ from casecast.log import limits
 from casecast.log.matching import folded
 from casecast.log.names import roles_named
 from casecast.log.sources.header import ROWS_SEARCHED, Row, find_header, no_header, title_notes
-from casecast.log.sources.unpacking import Unpacking, open_archive
+from casecast.log.sources.unpacking import Unpacking
 from casecast.log.table import Origin, Table, make_table, stack
 from casecast.log.wording import counted, listed, quoted
 
@@ -31,13 +31,8 @@ _NOT_CALCULATED = re.compile(
 )
 
 
-def is_workbook(data: bytes) -> bool:
-    return "xl/workbook.xml" in open_archive(data).namelist()
-
-
-def read_workbook(data: bytes, name: str, unpacking: Unpacking) -> Table:
+def read_workbook(data: bytes, archive: zipfile.ZipFile, name: str, unpacking: Unpacking) -> Table:
     """The visible sheet that looks most like a log, with any that continue it."""
-    archive = open_archive(data)
     errors, formulas = _survey(archive, unpacking)
     try:
         book = fastexcel.read_excel(data)

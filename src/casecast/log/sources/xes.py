@@ -100,9 +100,19 @@ class _Reader:
         for tag in others[(names.gather(others) == "classifier").to_numpy()].tolist():
             if keys := tags.value[tag]:
                 self.classifiers[tags.keys[tags.key_code[tag]]] = keys
-        self._check(
-            names, index, level, is_event, misplaced=(kind != _OTHER) & ~is_event & ~is_trace
-        )
+
+        def place(fault: np.ndarray) -> str:
+            return f"after {counted(self.events.count + is_event[: fault.argmax()].sum(), 'event')}"
+
+        if level[0] == 1 and (root := names[int(index[0])]) != "log":
+            raise InputError(f'It is XML, but not XES: it starts with {quoted(root)}, not "log".')
+        if level.max() > limits.NESTING:
+            raise limits.too_deep(place(level > limits.NESTING))
+        if (misplaced := (kind != _OTHER) & ~is_event & ~is_trace).any():
+            raise InputError(
+                f"An event or a trace stands inside another element, {place(misplaced)}. "
+                "Export it again."
+            )
 
         event = self.events.count - 1 + np.cumsum(is_event)
         trace = self.traces.count - 1 + np.cumsum(is_trace)
@@ -121,27 +131,6 @@ class _Reader:
         kinds = np.concatenate([[self.latest[at]], kind[level == at]])
         self.latest[at] = kinds[-1]
         return kinds[np.cumsum(level == at)]
-
-    def _check(
-        self,
-        names: pl.Series,
-        index: np.ndarray,
-        level: np.ndarray,
-        is_event: np.ndarray,
-        misplaced: np.ndarray,
-    ) -> None:
-        def place(fault: np.ndarray) -> str:
-            return f"after {counted(self.events.count + is_event[: fault.argmax()].sum(), 'event')}"
-
-        if level[0] == 1 and (root := names[int(index[0])]) != "log":
-            raise InputError(f'It is XML, but not XES: it starts with {quoted(root)}, not "log".')
-        if level.max() > limits.NESTING:
-            raise limits.too_deep(place(level > limits.NESTING))
-        if misplaced.any():
-            raise InputError(
-                f"An event or a trace stands inside another element, {place(misplaced)}. "
-                "Export it again."
-            )
 
     def table(self, name: str) -> Table:
         width = len(self.events.pieces) + len(self.traces.pieces)

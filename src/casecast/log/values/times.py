@@ -49,6 +49,10 @@ class Clocks(NamedTuple):
     def blank(cls, count: int) -> Clocks:
         return cls(np.full(count, NO_TIME), np.full(count, NO_OFFSET))
 
+    def without(self, rows: np.ndarray) -> Clocks:
+        """With no time in the rows marked true."""
+        return Clocks(np.where(rows, NO_TIME, self.wall), np.where(rows, NO_OFFSET, self.offset))
+
 
 def is_real(wall: Any) -> Any:
     """False for a placeholder. It takes one time or an array."""

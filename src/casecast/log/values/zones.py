@@ -7,7 +7,7 @@ from bisect import bisect
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
@@ -48,10 +48,6 @@ class Zone:
     name: str | None
     fixed: int
 
-    @cached_property
-    def _info(self) -> ZoneInfo:
-        return ZoneInfo(self.name or "UTC")
-
     def place(self, wall: int, offset: int) -> tuple[int, int]:
         """A time in UTC, and the offset of the local time of day."""
         if self.name is None:
@@ -81,13 +77,11 @@ class Zone:
         return int(np.count_nonzero(_by_week(self._offset_of_wall, wall) != later))
 
     def _offset_of_wall(self, wall: int, fold: int = 0) -> int:
-        time = DAY_ZERO + timedelta(microseconds=wall)
-        return (
-            self._info.utcoffset(time.replace(fold=1) if fold else time) or timedelta()
-        ) // _SECOND
+        time = (DAY_ZERO + timedelta(microseconds=wall)).replace(fold=fold)
+        return (ZoneInfo(self.name or "UTC").utcoffset(time) or timedelta()) // _SECOND
 
     def _offset_at(self, time: int) -> int:
-        local = datetime.fromtimestamp(time // SECOND, self._info)
+        local = datetime.fromtimestamp(time // SECOND, ZoneInfo(self.name or "UTC"))
         return (local.utcoffset() or timedelta()) // _SECOND
 
 
@@ -114,15 +108,9 @@ def zone_that_fits(clocks: Clocks) -> str | None:
     rows = np.flatnonzero(clocks.offset != NO_OFFSET)
     rows = rows[:: len(rows) // _SAMPLE + 1]
     offsets = clocks.offset[rows].astype(np.int64)
-    if len(np.unique(offsets)) != 2:
-        return None
     times = clocks.wall[rows] - offsets * SECOND
-    for name in _CHANGING_ZONES:
-        zone = Zone(name, 0)
-        pairs = zip(times.tolist(), offsets.tolist(), strict=True)
-        if all(zone._offset_at(time) == offset for time, offset in pairs):
-            return name
-    return None
+    names = _CHANGING_ZONES if len(np.unique(offsets)) == 2 else ()
+    return next((it for it in names if (Zone(it, 0).offsets_at(times) == offsets).all()), None)
 
 
 def _by_week(offset_of: Callable[[int], int], times: np.ndarray) -> np.ndarray:
