@@ -30,7 +30,7 @@ def check_not_empty(table: Table) -> None:
 
 
 def prepare(table: Table, roles: Reading, cases: Table | None) -> Table:
-    """The rows that are events, with their cases' columns beside them."""
+    """The table without the rows that are no events, and with the columns of `cases`."""
     table = without_decoration(table, roles)
     check_not_empty(table)
     if cases is None:

@@ -11,6 +11,8 @@ PART_EVENTS = 40_000
 
 @dataclass(frozen=True)
 class Parts:
+    """A function that reads each part, and the whole log's first start and last end."""
+
     readers: Sequence[Callable[[], EventLog]]  # each may be called on another machine
     first_time: int
     last_time: int

@@ -97,6 +97,7 @@ def read_like(
 
 
 def read_table(source: Source, charset: str | None = None) -> Table:
+    """All files or tables of a source as one table, with no roles or types yet."""
     table = stack(read_tables(source, charset))
     check_not_empty(table)
     return table

@@ -51,6 +51,8 @@ def conditions_in(formula: Formula) -> Iterator[Formula]:
 
 @dataclass(frozen=True)
 class Builder:
+    """Builds a formula's automaton. `worlds_of` marks the worlds in which a fact holds."""
+
     alphabet: Alphabet
     worlds_of: Callable[[Fact], np.ndarray]
     budget: limits.Budget

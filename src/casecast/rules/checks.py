@@ -55,6 +55,7 @@ def check_clock(
     pause: Formula | None,
     log: EventLog,
 ) -> None:
+    """Refuse hours, holidays or a pause that the rule would not use, or that cannot be right."""
     if any(overrun.working for overrun in overruns):
         calendar.worked(log.times[:1])  # Reads the hours now, so that bad ones fail now.
         calendar.check_years(log)

@@ -27,7 +27,7 @@ WORK_OF_A_NODE = 40  # A step in Python, in array cells
 
 
 def expression(condition: Formula) -> pl.Expr:
-    """True or false for each event, and never null."""
+    """A condition as a Polars expression: true or false for each event, and never null."""
     match condition:
         case Not(part):
             return ~expression(part)

@@ -1,4 +1,4 @@
-"""The gauge of time: durations and due dates, on a clock that may keep hours and may pause."""
+"""The time that a case has used: durations and due dates, with working hours and pauses."""
 
 from typing import NamedTuple
 
@@ -8,8 +8,8 @@ import polars as pl
 from casecast.log.event_log import DAY, SECOND, START, TIME, UTC_OFFSET
 from casecast.rules.calendar import NEVER, Calendar
 from casecast.rules.conditions import column_values, expression
+from casecast.rules.counters import CaseCounter
 from casecast.rules.formula import OPERATORS, Formula, Overrun, Test, columns_in
-from casecast.rules.gauges import Gauge
 
 FAR = 1 << 60  # Beyond any real time, yet safe to add to one
 MISSING = -NEVER
@@ -33,7 +33,7 @@ class Pending(NamedTuple):
 
 
 class _Clock(NamedTuple):
-    """The columns of the gauge's array. Offsets turn UTC into the calendar's time."""
+    """The columns of the counter's array. Offsets turn UTC into the calendar's time."""
 
     level: np.ndarray
     limit: np.ndarray  # The allowance or due date in force
@@ -45,7 +45,7 @@ class _Clock(NamedTuple):
     stood: np.ndarray  # Time on this clock that pauses have taken
 
 
-class DeadlineGauge(Gauge):
+class DeadlineClock(CaseCounter):
     """Level 0 is a case with no limit yet; each deadline that passes adds one to level 1.
 
     The level never falls, so a limit that is raised after it has passed stays missed.

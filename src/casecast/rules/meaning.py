@@ -49,6 +49,8 @@ LONGEST_SPAN = 1000 * 365 * DAY
 
 @dataclass(frozen=True)
 class Meaning:
+    """Turns the text of `terms` into a formula: a whole rule, or a condition on one event."""
+
     terms: Terms
     calendar: Calendar
     cost: Cost | None

@@ -14,7 +14,15 @@ from casecast.rules import limits
 from casecast.rules.calendar import NEVER, USUAL_HOURS, Calendar
 from casecast.rules.checks import check_clock, check_spelling
 from casecast.rules.cost import Cost
-from casecast.rules.deadlines import DeadlineGauge, Pending
+from casecast.rules.counters import (
+    CaseCounter,
+    LastValue,
+    SeenValues,
+    completing_activities,
+    event_count,
+    total_cost,
+)
+from casecast.rules.deadlines import DeadlineClock, Pending
 from casecast.rules.formula import (
     Count,
     Fact,
@@ -27,14 +35,6 @@ from casecast.rules.formula import (
     columns_in,
     nodes,
     tests_in,
-)
-from casecast.rules.gauges import (
-    Gauge,
-    LabelGauge,
-    ReturnsGauge,
-    completing_activities,
-    event_count,
-    total_cost,
 )
 from casecast.rules.meaning import Meaning
 from casecast.rules.selection import Selection
@@ -71,7 +71,7 @@ class Rule:
         return self._selections[absent].of(log.events)
 
     def start(self, cases: int) -> Arrays:
-        own = {key: gauge.start(cases) for key, gauge in self._gauges.items()}
+        own = {key: counter.start(cases) for key, counter in self._counters.items()}
         return {"state": np.zeros(cases, np.int32), **own}
 
     def advance(self, state: Arrays, events: Arrays) -> None:
@@ -79,8 +79,8 @@ class Rule:
         if verdicts.alphabet.conditions:
             letters = verdicts.alphabet.letters(events["kind"])
             state["state"][:] = verdicts.moves[state["state"], letters]
-        for key, gauge in self._gauges.items():
-            gauge.advance(state[key], [events[f"{key}.{n}"] for n in range(len(gauge.inputs))])
+        for key, counter in self._counters.items():
+            counter.advance(state[key], [events[f"{key}.{n}"] for n in range(len(counter.inputs))])
 
     def verdict(self, state: Arrays, now: np.ndarray) -> np.ndarray:
         """The verdict on cases that are still open at `now`."""
@@ -93,9 +93,9 @@ class Rule:
     def pending(self, state: Arrays, now: np.ndarray | None) -> Pending:
         """The next deadline, the days left to it, and the share of its allowance that is used."""
         pending = [
-            gauge.pending(state[key], now)
-            for key, gauge in self._gauges.items()
-            if isinstance(gauge, DeadlineGauge)
+            counter.pending(state[key], now)
+            for key, counter in self._counters.items()
+            if isinstance(counter, DeadlineClock)
         ]
         return reduce(Pending.sooner, pending) if pending else Pending.none(len(state["state"]))
 
@@ -105,8 +105,8 @@ class Rule:
 
     def progress(self, state: Arrays, now: np.ndarray) -> np.ndarray:
         values = [state["state"]] if self._shows_state else []
-        for key, gauge in self._shown_gauges.items():
-            values += gauge.progress(state[key], now)
+        for key, counter in self._shown_counters.items():
+            values += counter.progress(state[key], now)
         largest = np.finfo(np.float32).max
         table = np.array(values, float).reshape(len(values), len(now)).T
         return np.minimum(np.maximum(table, -largest), largest).astype(np.float32)
@@ -116,19 +116,21 @@ class Rule:
         """For each column of `progress`: its name, its source column, and if it is a category."""
         source = next(iter(_attributes(columns_in(self.formula))), None)
         columns = [("stage of the rule", source, True)] if self._shows_state else []
-        for gauge in self._shown_gauges.values():
-            own = next(iter(_attributes(gauge.columns)), None)
-            columns += [(name, own, False) for name in gauge.progress_names]
+        for counter in self._shown_counters.values():
+            own = next(iter(_attributes(counter.columns)), None)
+            columns += [(name, own, False) for name in counter.progress_names]
         return tuple(columns)
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
-        followed = (gauge.columns for gauge in self._gauges.values() if not gauge.is_label)
+        followed = (counter.columns for counter in self._counters.values() if not counter.is_label)
         return _attributes(columns_in(self.formula), *followed)
 
     @cached_property
     def label_columns(self) -> tuple[str, ...]:
-        return _attributes(*(gauge.columns for gauge in self._gauges.values() if gauge.is_label))
+        return _attributes(
+            *(counter.columns for counter in self._counters.values() if counter.is_label)
+        )
 
     @property
     def deadline_columns(self) -> tuple[str, ...]:
@@ -161,29 +163,29 @@ class Rule:
         return tests_in(*formulas)
 
     @cached_property
-    def _gauges(self) -> dict[str, Gauge]:
+    def _counters(self) -> dict[str, CaseCounter]:
         """One for each of `_facts`, in their order."""
         budget = limits.Budget()
 
-        def gauge(quantity: Quantity, tests: list[Test]) -> Gauge:
+        def counter(quantity: Quantity, tests: list[Test]) -> CaseCounter:
             match quantity:
                 case Count():
                     return event_count(quantity, tests, self.lifecycle, self.completing)
                 case Returns(column):
-                    return ReturnsGauge(column)
+                    return SeenValues(column)
                 case Label(columns):
-                    return LabelGauge(columns, tests, budget)
+                    return LastValue(columns, tests, budget)
                 case Overrun():
-                    return DeadlineGauge(quantity, tests, self.calendar, self.pause)
+                    return DeadlineClock(quantity, tests, self.calendar, self.pause)
             assert self.cost
             return total_cost(self.cost, tests)
 
-        return {f"fact{number}": gauge(*fact) for number, fact in enumerate(self._facts.items())}
+        return {f"fact{number}": counter(*fact) for number, fact in enumerate(self._facts.items())}
 
     @cached_property
     def _verdicts(self) -> Verdicts:
-        gauges = dict(zip(self._facts, self._gauges.values(), strict=True))
-        return Verdicts(self.formula, gauges)
+        counters = dict(zip(self._facts, self._counters.values(), strict=True))
+        return Verdicts(self.formula, counters)
 
     @cached_property
     def _selections(self) -> dict[tuple[str, ...], Selection]:
@@ -192,10 +194,10 @@ class Rule:
     def _selection(self, absent: tuple[str, ...]) -> Selection:
         alphabet = self._verdicts.alphabet
         selection = {"kind": alphabet.code} if alphabet.conditions else {}
-        for key, gauge in self._gauges.items():
-            inputs = gauge.inputs
-            if isinstance(gauge, LabelGauge) and set(gauge.columns) & set(absent):
-                inputs = gauge.inputs_without_column
+        for key, counter in self._counters.items():
+            inputs = counter.inputs
+            if isinstance(counter, LastValue) and set(counter.columns) & set(absent):
+                inputs = counter.inputs_without_column
             selection |= {f"{key}.{n}": value for n, value in enumerate(inputs)}
         return Selection(selection)
 
@@ -205,12 +207,16 @@ class Rule:
         return self._verdicts.undecided_states > 1 and not tells_label
 
     @cached_property
-    def _shown_gauges(self) -> dict[str, Gauge]:
+    def _shown_counters(self) -> dict[str, CaseCounter]:
         labels = set(self.label_columns)
-        return {key: gauge for key, gauge in self._gauges.items() if not labels & {*gauge.columns}}
+        return {
+            key: counter
+            for key, counter in self._counters.items()
+            if not labels & {*counter.columns}
+        }
 
     def _place(self, state: Arrays, now: np.ndarray | None) -> tuple[np.ndarray, ...]:
-        levels = (gauge.level(state[key], now) for key, gauge in self._gauges.items())
+        levels = (counter.level(state[key], now) for key, counter in self._counters.items())
         return (state["state"], *levels)
 
 

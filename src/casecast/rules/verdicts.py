@@ -1,4 +1,4 @@
-"""A rule's verdict for every state of its automaton and every level of its gauges."""
+"""A rule's verdict for every state of its automaton and every level of its counters."""
 
 import math
 from collections.abc import Mapping
@@ -8,24 +8,24 @@ import numpy as np
 from casecast.rules import limits
 from casecast.rules.automaton import Builder, conditions_in
 from casecast.rules.conditions import Alphabet
+from casecast.rules.counters import CaseCounter
 from casecast.rules.formula import Fact, Formula, Quantity
-from casecast.rules.gauges import Gauge
 
 SATISFIED, VIOLATED, UNDECIDED = 1, 0, -1
 
 
 class Verdicts:
-    """`open` and `closed` are indexed by the state and then by each gauge's level."""
+    """`open` and `closed` are indexed by the state and then by each counter's level."""
 
-    def __init__(self, formula: Formula, gauges: Mapping[Quantity, Gauge]) -> None:
+    def __init__(self, formula: Formula, counters: Mapping[Quantity, CaseCounter]) -> None:
         budget = limits.Budget()
-        shape = [gauge.levels for gauge in gauges.values()]
-        cells = math.prod(gauge.levels + gauge.is_label for gauge in gauges.values())
+        shape = [counter.levels for counter in counters.values()]
+        cells = math.prod(counter.levels + counter.is_label for counter in counters.values())
         limits.within(cells, limits.TABLE_CELLS, "combinations of states and facts")
 
         def worlds_of(fact: Fact) -> np.ndarray:
-            along = [-1 if quantity == fact.quantity else 1 for quantity in gauges]
-            truth = gauges[fact.quantity].truth(fact.test)
+            along = [-1 if quantity == fact.quantity else 1 for quantity in counters]
+            truth = counters[fact.quantity].truth(fact.test)
             return np.broadcast_to(truth.reshape(along), shape).ravel()
 
         self.alphabet = Alphabet(list(dict.fromkeys(conditions_in(formula))), budget)
@@ -38,10 +38,10 @@ class Verdicts:
         now = [automaton.holds, ~automaton.holds]
         later = [automaton.can_reach(table, budget).reshape(states, *shape) for table in now]
         now = [table.reshape(states, *shape) for table in now]
-        for axis, gauge in enumerate(gauges.values(), start=1):
-            if gauge.is_label:
+        for axis, counter in enumerate(counters.values(), start=1):
+            if counter.is_label:
                 now, later = ([_with_unknown(t, axis) for t in pair] for pair in (now, later))
-            later = [_from_here_on(table, axis, gauge.rising) for table in later]
+            later = [_from_here_on(table, axis, counter.rising) for table in later]
         self.closed, self.open = _verdicts(*now), _verdicts(*later)
 
     @property

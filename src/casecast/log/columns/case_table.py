@@ -18,6 +18,7 @@ class NoCaseInCommon(InputError):
 
 
 def join_cases(table: Table, case: tuple[str, ...], ids: pl.Series, cases: Table) -> Table:
+    """The events' table with the columns of `cases` added. `ids` has each event's case id."""
     key = _key(cases, case, ids.unique())
     keys = names_in(cases, key, "case id")
     rest = {name: cells for name, cells in cases.columns.items() if name not in key}

@@ -32,6 +32,7 @@ _REMEDY = "Correct it, export the times as 2024-12-31 17:00:00, or give --time-f
 def fit_event_times(
     table: Table, columns: tuple[str, ...], reading: Reading, given: str | None, notes: list[str]
 ) -> Fitted:
+    """The end or the start in `columns`, under each format that fits. `given` is the user's."""
     cells = table.columns[columns[0]]
     formats = time_guess.DATES + time_guess.AS_NUMBERS
     if len(columns) > 1:
@@ -91,6 +92,7 @@ def _unreadable(table: Table, label: str, fitted: Fitted) -> InputError:
 
 
 def real_clocks(clocks: Clocks, label: str, notes: list[str]) -> Clocks:
+    """The times with placeholders such as 1900-01-01 made blank, which a note counts."""
     placeholder = (clocks.wall != NO_TIME) & ~is_real(clocks.wall)
     if not placeholder.any():
         return clocks
@@ -102,7 +104,7 @@ def real_clocks(clocks: Clocks, label: str, notes: list[str]) -> Clocks:
 def settle_zone(
     table: Table, reading: Reading, end: Clocks, start: Clocks | None, notes: list[str]
 ) -> Reading:
-    """Say where the times without an offset are."""
+    """The options, with the zone or the usual offset that the times show if none is named."""
     columns = [end] if start is None else [end, start]
     if reading.time_zone:
         if unclear := sum(map(reading.zone.count_unclear, columns)):

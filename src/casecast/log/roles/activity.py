@@ -23,6 +23,7 @@ from casecast.log.table import Table, texts_of
 def find_activity(
     table: Table, free: list[str], cases: pl.Series, time: tuple[str, ...]
 ) -> tuple[str, ...]:
+    """The activity's columns among the `free` ones, or none. Several candidates are an error."""
     if declared := _by_classifier(table, free):
         return declared
     choices = best_named(free, "activity")

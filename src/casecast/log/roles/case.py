@@ -25,6 +25,7 @@ _WORDS = re.compile(r"\D+")
 
 
 def find_case(table: Table, free: list[str]) -> tuple[str, ...]:
+    """The case id's column among the `free` ones, or none. Several candidates are an error."""
     # A "Vorgang" is a case or a step of one.
     steps = [it for it in best_named(free, "activity") if mostly(sample(table, it), _WORDS)]
     free = [name for name in free if name not in steps or rank_of(name, "case") is None]

@@ -22,6 +22,7 @@ _ENOUGH_ROWS = 20_000  # to see that a column changes, though not that it never 
 
 
 def sample(table: Table, name: str) -> list[str]:
+    """About a dozen of a column's values as text, evenly spaced."""
     present = table.columns[name].drop_nulls()
     return texts_of(present.gather_every(max(1, len(present) // 12))).to_list()
 
@@ -72,6 +73,7 @@ def same_groups(one: pl.Series, other: pl.Series) -> bool:
 
 
 def could_name(table: Table, name: str, role: str) -> bool:
+    """Whether a column could hold case ids or activities: no people, amounts or times."""
     cells, texts = table.columns[name], sample(table, name)
     return not (
         cells.null_count() > 0.1 * len(cells) + 1

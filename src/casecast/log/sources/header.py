@@ -26,6 +26,7 @@ class Header(NamedTuple):
 
 
 def find_header(rows: Sequence[Row]) -> Header | None:
+    """The likeliest header among a file's first rows, or None."""
     filled = [[cell for cell in row if cell and cell.strip()] for row in rows]
     widths = Counter(len(row) for row, cells in zip(rows, filled, strict=True) if cells)
     sizes = sorted(len(cells) for cells in filled if cells)

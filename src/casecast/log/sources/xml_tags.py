@@ -44,6 +44,7 @@ class Tags(NamedTuple):
 
 
 def read_tags(stream: io.BufferedReader, charset: str | None) -> Iterator[Tags]:
+    """The stream's tags in batches. Broken XML, and a DOCTYPE that can declare, are refused."""
     parser = expat.ParserCreate()
 
     def refuse_declarations(name: str, system: str | None, public: str | None, subset: int) -> None:

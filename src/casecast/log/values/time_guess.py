@@ -49,7 +49,7 @@ def _candidates(text: str, formats: tuple[str, ...]) -> Iterator[str]:
 
 
 def fits(texts: pl.Series, formats: tuple[str, ...] = DATES) -> dict[str, Clocks]:
-    """The column under each of the formats that fit most of its values."""
+    """A column of text as times, under each of the formats that fit most of its values."""
     present = texts.drop_nulls()
     sample = present.gather_every(len(present) // 64 + 1).to_list()
     seen = {it for text in sample[:: len(sample) // 8 + 1] for it in _candidates(text, formats)}

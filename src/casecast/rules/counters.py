@@ -1,4 +1,4 @@
-"""Facts about a whole case, each followed by a gauge that stands at one of a few levels."""
+"""Counters and totals of a case: what a rule's facts about the whole case are read from."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -16,8 +16,12 @@ UNKNOWN = -1  # The level of a label whose column the log lacks
 COST_DECIMALS = 6  # So that 0.1 and 0.2 are not over a budget of 0.3
 
 
-class Gauge(ABC):
-    """Follows one quantity, in one array with a row for each case."""
+class CaseCounter(ABC):
+    """Follows one quantity of each case, in an array `own` with a row for each case.
+
+    `inputs` are the values that it needs of each event. A level is a range of the quantity within
+    which none of the rule's tests changes.
+    """
 
     levels: int
     inputs: Sequence[pl.Expr]
@@ -44,10 +48,10 @@ class Gauge(ABC):
         return []
 
 
-class Total(Gauge):
-    """The sum of an amount over a case's events, with a level wherever its tests stay the same.
+class Total(CaseCounter):
+    """The sum of an amount over a case's events: a count, or a cost.
 
-    It keeps the sum, and the sum that is judged.
+    `own` is [cases, 2]: the sum, and the sum that the tests see.
     """
 
     @np.errstate(over="ignore")
@@ -92,6 +96,7 @@ def total_cost(cost: Cost, tests: list[Test]) -> Total:
 def event_count(
     count: Count, tests: list[Test], lifecycle: str | None, completing: tuple[str, ...]
 ) -> Total:
+    """The number of events that meet a condition. Of the `completing` only completions count."""
     counted, columns = expression(count.condition), columns_in(count.condition)
     if lifecycle and completing and ACTIVITY in columns and lifecycle not in columns:
         unfinished = ~_completes(lifecycle).fill_null(True)
@@ -111,7 +116,7 @@ def _completes(lifecycle: str) -> pl.Expr:
     return column_values(lifecycle).cast(pl.String).str.to_lowercase() == "complete"
 
 
-class ReturnsGauge(Gauge):
+class SeenValues(CaseCounter):
     """Keeps the different values so far as the lines of a text, and drops them once one returns.
 
     A text cannot change under a copy of the state, as a set would, and is easy to store.
@@ -146,8 +151,8 @@ class ReturnsGauge(Gauge):
         return [np.array([max(seen.count("\n") - 2, 0) if seen else np.nan for seen in own])]
 
 
-class LabelGauge(Gauge):
-    """The level is the letter of the case's last value."""
+class LastValue(CaseCounter):
+    """A label: the level stands for the tests that the case's last value meets."""
 
     rising = False
     is_label = True
