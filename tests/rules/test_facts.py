@@ -32,6 +32,8 @@ def judged(text, log, **options):
         ('F(s like "q*")', "???11", "00011"),
         ('F(s like "Q*" | s like "q.*")', "?????", "00000"),
         ("F(flag == true)", "??111", "00111"),
+        ("flag == true", "?????", "00111"),
+        ("F(n == true)", "11111", "11111"),
         ("F(n > m)", "???11", "00011"),
         ('F(t >= "2024-01-03")', "??111", "00111"),
         ('s == "p"', "?????", "11101"),
@@ -94,6 +96,11 @@ def test_a_running_total_is_not_summed():
     running = np.random.default_rng(0).integers(0, 9, (20, 4)).cumsum(axis=1)
     log = log_of(*["abcd"] * 20, fee=running.ravel())
     assert fit_cost(log, "fee").totals(log).tolist() == running[:, -1].tolist()
+
+
+def test_a_few_rising_amounts_are_no_running_total():
+    log = log_of("abc", "abc", fee=[1, 2, 4, 10, 12, 15])
+    assert fit_cost(log, "fee").totals(log).tolist() == [7, 37]
 
 
 def test_amounts_that_grow_from_step_to_step_are_summed():
