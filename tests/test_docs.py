@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from sklearn.metrics import roc_auc_score
 
+import casecast
+
 ROOT = Path(__file__).parent.parent
 
 
@@ -29,6 +31,12 @@ def test_the_readme_runs(tmp_path):
         assert done.returncode == 0, done.stderr
     written = {it.name for it in tmp_path.rglob("*")}
     assert written >= {"report.html", "late.casecast", "list.xlsx", "list.html", "claims.casecast"}
+
+
+def test_the_export_on_the_reading_page_gives_the_notes_shown(tmp_path):
+    (tmp_path / "orders.csv").write_text(blocks("docs/reading.md", "csv")[0], "cp1252")
+    shown = blocks("docs/reading.md", "console")[0].splitlines()[2:-1]
+    assert list(casecast.read_log(tmp_path / "orders.csv").notes) == shown
 
 
 def test_the_examples_for_researchers_run():
