@@ -64,7 +64,8 @@ def without_strays(
     if not len(rows):
         return columns, rows
     walls = np.where(stray[0], columns[0].wall, columns[-1].wall)
-    examples = [f"{iso_text(int(walls[it]), None)[:10]} in {table.place(it)}" for it in rows[:5]]
+    named = rows[:5].tolist()
+    examples = [f"{iso_text(int(walls[it]), None)[:10]} in {table.place(it)}" for it in named]
     columns = [it.without(mask) for it, mask in zip(columns, stray, strict=True)]
     timeless = rows[np.all([it.wall[rows] == NO_TIME for it in columns], axis=0)]
     notes.append(
