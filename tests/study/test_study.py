@@ -54,6 +54,21 @@ def test_a_bare_classifier_is_a_method_and_a_learner_of_the_stack(study, task, t
     assert "Mean ranks, with &lt;i&gt;Bayes too" in (tmp_path / "report.html").read_text()
 
 
+@pytest.mark.parametrize(
+    "name", ["results.csv", "lengths.csv", "tasks.csv", "report.html", "not_run.json"]
+)
+def test_a_users_file_in_the_output_folder_is_not_replaced(study, task, tmp_path, name):
+    (tmp_path / name).write_text('{"mine": 1}')
+    with pytest.raises(InputError, match=f"{name} exists and is not"):
+        study([task], [BAYES])
+    assert {it.name: it.read_text() for it in tmp_path.iterdir()} == {name: '{"mine": 1}'}
+
+
+def test_a_study_in_which_nothing_ran_can_be_run_again(study, task):
+    assert study(["sepsis_1"], [BAYES]).all_failed
+    assert not study([task], [BAYES]).all_failed
+
+
 def test_only_missing_or_changed_runs_are_made(study, task, caplog):
     def made(task, depth, **options):
         caplog.clear()

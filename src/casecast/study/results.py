@@ -43,4 +43,4 @@ def sizes_of(runs: Sequence[Run]) -> pl.DataFrame:
     """A row for each protocol and task."""
     firsts = {(run.key.protocol, run.key.task): run.sizes for run in reversed(runs)}
     rows = [{"protocol": key[0], "task": key[1], **firsts[key]} for key in sorted(firsts)]
-    return pl.DataFrame(rows)
+    return pl.DataFrame(rows or {"protocol": [], "task": []})

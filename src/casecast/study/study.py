@@ -10,16 +10,16 @@ import polars as pl
 from sklearn.base import BaseEstimator
 
 from casecast.errors import InputError
-from casecast.files import replacing
+from casecast.files import check_replaceable, replacing
 from casecast.learners.scikit_learn import name_of
-from casecast.report.table_file import write_table
+from casecast.report.table_file import check_table_path, write_table
 from casecast.study.baselines import BASELINES
 from casecast.study.catalogue import find_tasks
 from casecast.study.comparison import Comparison, compare
 from casecast.study.downloads import PUBLISHER
 from casecast.study.methods import Casecast, Classifier, Method
 from casecast.study.page import write_page
-from casecast.study.protocols import find_protocol
+from casecast.study.protocols import PROTOCOLS, find_protocol
 from casecast.study.results import figures_of, lengths_of, sizes_of
 from casecast.study.runner import run_missing
 from casecast.study.runs import read_runs
@@ -73,6 +73,7 @@ def run_study(
         raise InputError(f"The repeats must be 1 or more, not {repeats}.")
     if not data.is_dir():
         raise InputError(f"There is no folder {data}. Give the one that holds the logs.")
+    _check_outputs(output)
     try:
         (output / "runs").mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -103,6 +104,21 @@ def usual_methods(protocol: str, preset: str | None = None, **options: str) -> l
 def _require_own_names(of: str, names: list[str]) -> None:
     if twice := sorted({name for name in names if names.count(name) > 1}):
         raise InputError(f'Two {of} are called "{twice[0]}". Give each a name of its own.')
+
+
+def _check_outputs(folder: Path) -> None:
+    """The folder may be one with the user's own files, under the same names."""
+
+    def is_page(file: Path) -> bool:
+        return b">casecast benchmark<" in file.read_bytes()
+
+    def is_by_protocol(file: Path) -> bool:
+        return json.loads(file.read_bytes()).keys() <= PROTOCOLS.keys()
+
+    for name in ("results.csv", "lengths.csv", "tasks.csv"):
+        check_table_path(folder / name, "a study's table", ("protocol", "task"))
+    check_replaceable(folder / "report.html", "a study's report", is_page)
+    check_replaceable(folder / "not_run.json", "a study's list of failures", is_by_protocol)
 
 
 def _note_failures(
