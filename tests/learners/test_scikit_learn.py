@@ -90,5 +90,6 @@ def test_a_learner_that_cannot_serve_is_named(claims, outcome, learners, message
 
 
 @parametrize_with_checks([casecast.StackClassifier(preset="fast")])
-def test_our_classifier_passes_scikit_learns_checks(estimator, check):
+def test_our_classifier_passes_scikit_learns_checks(estimator, check, monkeypatch):
+    monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # or one check is skipped
     check(estimator)

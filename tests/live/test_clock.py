@@ -53,6 +53,17 @@ def test_on_the_wall_clock_cases_are_listed_as_of_now(
         ]
 
 
+def test_on_the_wall_clock_a_deadline_fires_before_the_score_is_old(model, monkeypatch):
+    model = replace(model, predictor=replace(model.predictor, threshold=None))
+    began = datetime.now(UTC) - timedelta(days=30, seconds=-20)
+    with Monitor(model, time_zone="UTC") as monitor:
+        monitor.observe([opened("a", began)])
+        assert monitor.alarms()["alarms"] == []
+        later = time.time_ns() + 21 * 10**9
+        monkeypatch.setattr(time, "time_ns", lambda: later)
+        assert [alarm["cause"] for alarm in monitor.alarms()["alarms"]] == ["deadline"]
+
+
 def test_a_deadline_in_times_without_a_zone_needs_one_on_the_wall_clock(
     model, model_file, tmp_path
 ):

@@ -229,6 +229,9 @@ def test_time_left_is_on_the_rules_clock(show, claims):
         "working days left",
         "working days left, paused",
     }
+    last_hours = model.predict(claims).head(1).with_columns(days_left=0.5)
+    shown = texts(show(model, claims, predictions=last_hours), "td.deadline b")
+    assert shown[0].startswith("4 working hours left")
 
 
 def test_a_failed_report_leaves_the_old_one(tmp_path, fast_model, claims):

@@ -42,6 +42,16 @@ def test_training_ends_before_the_first_test_case_begins(task, claims, protocol)
     assert trial.truth.tolist() == [case in rejected for case in asked(trial)[CASE]]
 
 
+def test_honest_sees_nothing_later_even_where_most_cases_are_slow():
+    traces = ["aby", "abn"] * 150
+    hours = [case + step * (200 if case % 3 else 1) for case in range(300) for step in range(3)]
+    desks = [f"desk {case % 2 if case >= 280 else 0}" for case in range(300) for _ in range(3)]
+    log = log_of(*traces, hours=hours, desk=desks)
+    trial = split("honest", Task("t", "", 'F("y")', "all"), log)
+    assert trial.training.log.times.max() < trial.test.times.min()
+    assert trial.findings["desk"].reason == "It has the same value everywhere."
+
+
 def test_only_published_knows_the_labels_of_running_cases(task, claims):
     honest, published = (split(name, task, claims) for name in ("honest", "published"))
     ends = dict(claims.events.group_by(CASE).agg(pl.col(TIME).max()).iter_rows())

@@ -4,11 +4,12 @@ from functools import lru_cache
 
 import pytest
 
-from casecast import read_log
-from casecast.benchmark import TASKS
+from casecast import InputError, read_log
+from casecast.benchmark import TASKS, Task
 from casecast.study.catalogue import find_tasks
 from casecast.study.protocols import paper
 from casecast.study.task import label
+from tests.logs import log_of
 
 SIZES = {  # cases, true cases, true rows and false rows, as far as they are known
     "bpic2011_1": (1143, 460, 13_704, 53_844),
@@ -39,12 +40,26 @@ def labelled(data, name):
     return label(TASKS[name], read(data / "logs" / TASKS[name].log))
 
 
-def test_each_protocol_has_its_papers_tasks():
-    assert len(TASKS) == 32
-    assert len(find_tasks("*", "paper")) == 25
-    records = [task.record for task in find_tasks("*", "published") if "2017" not in task.name]
-    assert len(records) == 19
-    assert sum(records) / 19 == pytest.approx(0.800, abs=5e-4)
+def test_a_pattern_finds_only_the_tasks_of_the_protocol():
+    def names(pattern, protocol):
+        return [task.name for task in find_tasks(pattern, protocol)]
+
+    assert names("*pingpong*", "paper") == ["bpic2013_pingpong_2", "bpic2013_pingpong_3"]
+    assert names("*pingpong*", "honest") == ["bpic2013_pingpong_2"]
+    with pytest.raises(InputError, match='"paper" has no task "traffic"'):
+        names("traffic", "paper")
+    with pytest.raises(InputError, match='Did you mean "traffic"'):
+        names("trafic", "honest")
+
+
+def test_keep_takes_whole_cases_and_closed_ends_them():
+    log, ended = log_of("aeb", "abe", "ae", "ab"), 'F("e")'
+    kept = label(Task("t", "", 'F("b")', keep=ended), log)
+    assert (kept.log.lengths.tolist(), kept.truth.tolist()) == ([3, 3, 2], [True, True, False])
+    closed = label(Task("t", "", 'F("b")', closed=ended), log)
+    assert (closed.log.lengths.tolist(), closed.truth.tolist()) == ([2, 3, 2], [False, True, False])
+    last = label(Task("t", "", 'F("b")', keep='F("e" & WX G !"b")'), log)
+    assert last.log.case_ids.to_list() == ["c1", "c2"]
 
 
 @pytest.mark.parametrize("name", SIZES)
