@@ -40,7 +40,7 @@ def forecast_and_truth(log, tested):
 def next_activity(name, fold):
     """Folds by case at random. A class is an activity with its transition, or the end."""
     log = read(name)
-    pairs = log.events.with_columns(activity_pair(log.reading.lifecycle).alias(ACTIVITY))
+    pairs = log.events.with_columns(activity_pair(log.read_options.lifecycle).alias(ACTIVITY))
     folds = np.random.default_rng(0).permutation(log.case_count) % FOLDS
     forecast, truth, _ = forecast_and_truth(replace(log, events=pairs), folds == fold)
     return float(np.mean(forecast["next_activity/final"] == truth["next_activity"]))

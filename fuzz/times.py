@@ -62,9 +62,9 @@ def try_times(data):
     except InputError as error:
         str(error).encode()
         return
-    assert read_records(to_records(log), log.reading)[0].events.equals(log.events), texts
+    assert read_records(to_records(log), log.read_options)[0].events.equals(log.events), texts
     repr(log)
-    log.reading.show_times(log.times).to_list()
+    log.read_options.show_times(log.times).to_list()
 
 
 if __name__ == "__main__":

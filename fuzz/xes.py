@@ -62,11 +62,11 @@ def try_xes(data):
         str(error).encode()
         return
     repr(log)
-    assert read_records(to_records(log), log.reading)[0].events.equals(log.events), xml
+    assert read_records(to_records(log), log.read_options)[0].events.equals(log.events), xml
     if xml.startswith(b"<log>") and b":event" not in xml:
         events = ElementTree.fromstring(xml).findall(".//{*}event")
         assert len(log) == len(events), xml
-        if log.reading.activity == ("concept:name",):
+        if log.read_options.activity == ("concept:name",):
             names = (event.find("*[@key='concept:name'][@value]") for event in events)
             expected = [join_names([as_text(it.get("value"))]) for it in names if it is not None]
             assert not Counter(expected) - Counter(log.events["@activity"]), xml

@@ -3,7 +3,7 @@
 import polars as pl
 
 from casecast.log.event_log import ACTIVITY, CASE, HOUR, START, TIME, UTC_OFFSET, EventLog
-from casecast.log.reading import Reading
+from casecast.log.read_options import ReadOptions
 
 MONDAY = 1_704_067_200_000_000  # 2024-01-01 00:00 UTC
 
@@ -23,4 +23,4 @@ def log_of(*traces, hours=None, **attributes):
         kinds[name] = "number" if dtype.is_numeric() else "time" if dtype.is_temporal() else "text"
     types = {"number": pl.Float64, "time": pl.Datetime("us", "UTC"), "text": pl.String}
     events = events.cast({name: types[kind] for name, kind in kinds.items()})
-    return EventLog(events, Reading(("case",), ("activity",), ("time",), attributes=kinds))
+    return EventLog(events, ReadOptions(("case",), ("activity",), ("time",), attributes=kinds))

@@ -94,7 +94,7 @@ def peer(model, log, **_):
         for name, spent in times.items():
             print(f"{name}: {spent:.2f} ms an event, {spent / times['Monitor']:.1f} times")
 
-        column = model.reading.case[0]
+        column = model.read_options.case[0]
         long = [records[row] | {column: "long"} for row in log.times.argsort(kind="stable")[:520]]
         spent = [timed(monitor.observe, [event], clock=time.process_time) for event in long]
         early, late = np.median(spent[1:21]), np.median(spent[500:])
@@ -175,11 +175,11 @@ def open_prefixes(model, log, count):
         moved = log.events.with_columns(
             pl.col(TIME, START) + pl.Series(shift), pl.col(CASE) + f"-{len(copies)}"
         )
-        part = EventLog(moved, log.reading).filter(np.arange(len(log)) <= cut[log.case_of_row])
+        part = EventLog(moved, log.read_options).filter(np.arange(len(log)) <= cut[log.case_of_row])
         part = part.cases(~model.closing.closed(part, end))
         copies.append(part.cases(np.arange(part.case_count) < count).events)
         count -= part.case_count
-    return stream_of(EventLog(pl.concat(copies), log.reading))
+    return stream_of(EventLog(pl.concat(copies), log.read_options))
 
 
 def bodies(events, size):

@@ -89,7 +89,9 @@ def test_an_export_of_the_cases_that_ended_in_one_period_is_noticed():
         for it in (ended, ended.filter(last >= datetime(2025, 6, 2)))
     )
     assert window_start(whole) is None
-    assert window.log.reading.show_times([window_start(window)]).dt.date()[0] == date(2025, 6, 2)
+    assert window.log.read_options.show_times([window_start(window)]).dt.date()[0] == date(
+        2025, 6, 2
+    )
 
 
 def test_validation_cases_are_as_slow_as_all_cases():

@@ -39,8 +39,8 @@ def test_on_the_wall_clock_cases_are_listed_as_of_now(
     model, server_in_tokyo, log_has_zone, sent_in
 ):
     zone = "America/Phoenix"
-    reading = replace(model.reading, time_zone=zone if log_has_zone else None)
-    model = replace(model, reading=reading, predictor=replace(model.predictor, threshold=None))
+    reading = replace(model.read_options, time_zone=zone if log_has_zone else None)
+    model = replace(model, read_options=reading, predictor=replace(model.predictor, threshold=None))
     now = datetime.now(sent_in) if sent_in else datetime.now(ZoneInfo(zone)).replace(tzinfo=None)
     ages = {"old": 31, "recent": 10, "early": -1}
     with Monitor(model, time_zone=None if log_has_zone else zone) as monitor:
@@ -78,7 +78,8 @@ def test_a_deadline_in_times_without_a_zone_needs_one_on_the_wall_clock(
     assert not (tmp_path / "state").exists()
     with pytest.raises(InputError, match="Leave --time-zone out"):
         Monitor(
-            replace(model, reading=replace(model.reading, utc_offset=0)), time_zone="Asia/Tokyo"
+            replace(model, read_options=replace(model.read_options, utc_offset=0)),
+            time_zone="Asia/Tokyo",
         )
 
 
@@ -104,9 +105,9 @@ def test_an_event_far_ahead_is_refused_and_changes_no_case(model, clock, usual, 
 
 
 def test_neither_a_first_event_nor_an_export_or_its_replay_can_jump_ahead(monitor):
-    log = read_records([opened("a", years(-1)), opened("typo", years(27))], monitor.model.reading)[
-        0
-    ]
+    log = read_records(
+        [opened("a", years(-1)), opened("typo", years(27))], monitor.model.read_options
+    )[0]
     for send in monitor.load, lambda it: monitor.observe(stream_of(it)):
         with pytest.raises(InputError, match='"typo"'):
             send(log)
@@ -116,7 +117,9 @@ def test_neither_a_first_event_nor_an_export_or_its_replay_can_jump_ahead(monito
 
 
 def test_honest_gaps_pass(monitor):
-    log = read_records([opened(at, years(at)) for at in (-30, -20, -9)], monitor.model.reading)[0]
+    log = read_records(
+        [opened(at, years(at)) for at in (-30, -20, -9)], monitor.model.read_options
+    )[0]
     for event in [*stream_of(log), *(opened(at, years(at)) for at in (-5, -1, 0, 0.5))]:
         monitor.observe([event])
     assert monitor.now == years(0.5)

@@ -67,7 +67,7 @@ def test_late_events_are_put_in_their_place(monitor, watchful, log):
 
 
 def test_a_sequence_column_orders_events_of_one_time(model):
-    model = replace(model, reading=replace(model.reading, sequence="seq"))
+    model = replace(model, read_options=replace(model.read_options, sequence="seq"))
     names = {1: "Register claim", 2: "Check policy", 3: "Assign handler", 10: "Assess claim"}
     with Monitor(model, clock="events") as monitor:
         rows = observe_all(monitor, [event("a", names[at], 0, seq=at) for at in (1, 3, 2, 10)], 1)

@@ -23,7 +23,7 @@ LOG = log_of(
 )
 LOG = EventLog(
     LOG.events.with_columns(LOG.events["team"].alias("^t.*$")),
-    replace(LOG.reading, attributes=LOG.reading.attributes | {"^t.*$": "text"}),
+    replace(LOG.read_options, attributes=LOG.read_options.attributes | {"^t.*$": "text"}),
 )
 
 
@@ -40,7 +40,7 @@ def one_by_one(encode):
     ],
 )
 def test_a_rule_encodes_single_events_as_it_does_a_log(text):
-    rule = parse_rule(text, LOG.reading, Calendar(USUAL_HOURS, (), None, None))
+    rule = parse_rule(text, LOG.read_options, Calendar(USUAL_HOURS, (), None, None))
     singles = one_by_one(rule.encode)
     for name, values in rule.encode(LOG).items():
         np.testing.assert_array_equal(np.concatenate([it[name] for it in singles]), values)
@@ -77,7 +77,7 @@ def test_xgboost_scores_single_rows_as_it_does_a_table(one_level_splits):
 
 @pytest.mark.parametrize("place", [{}, {"time_zone": "Europe/Berlin"}, {"utc_offset": 3600}])
 def test_times_are_shown_as_in_a_frame(place):
-    reading = replace(LOG.reading, **{"time_zone": None, "utc_offset": None} | place)
+    reading = replace(LOG.read_options, **{"time_zone": None, "utc_offset": None} | place)
     clocks_go_back = np.datetime64("2025-10-26T00:30:00.000001").astype(np.int64)
     times = np.array([-1, clocks_go_back, clocks_go_back + HOUR])
     *real, never = shown(np.append(times, NEVER), reading)

@@ -53,8 +53,10 @@ def test_a_different_event_under_a_used_id_is_a_conflict(client, monitor, other)
 
 
 def test_an_event_id_column_of_the_log_need_not_be_unique(model):
-    reading = replace(model.reading, attributes=model.reading.attributes | {"event_id": "number"})
-    with Monitor(replace(model, reading=reading), clock="events") as monitor:
+    reading = replace(
+        model.read_options, attributes=model.read_options.attributes | {"event_id": "number"}
+    )
+    with Monitor(replace(model, read_options=reading), clock="events") as monitor:
         sent = [it | {"event_id": 7} for it in (FIRST, REMINDER, REMINDER)]
         assert counts(monitor, *sent) == [1, 2, 2]
 
@@ -72,7 +74,7 @@ def test_an_event_of_the_export_counts_once_when_it_comes_live(monitor):
 def export_of(monitor):
     """With a column that the live events lack, as one from a table of cases."""
     rows = [it | {"channel": "Web"} for it in (FIRST, REMINDER, REMINDER)]
-    return read_records(rows, monitor.model.reading)[0]
+    return read_records(rows, monitor.model.read_options)[0]
 
 
 @pytest.mark.parametrize("starts_from_export", [False, True])

@@ -45,7 +45,9 @@ def test_a_new_model_reads_the_events_again(watchful, fast_model, log, events, t
     with Monitor(successor, tmp_path, "events") as monitor:
         assert_same(monitor.cases()["cases"], successor.predict(log))
 
-    other = replace(successor, reading=replace(successor.reading, case=("case", "channel")))
+    other = replace(
+        successor, read_options=replace(successor.read_options, case=("case", "channel"))
+    )
     with pytest.raises(InputError, match="new --state"):
         Monitor(other, tmp_path, "events")
     with Monitor(watchful, tmp_path, "events") as monitor:
@@ -76,7 +78,7 @@ def test_an_export_fills_in_what_the_state_lacks_wherever_that_is(monitor, watch
         event("closed", "Register claim", "09:00:00"),
         event("closed", "Check policy", "10:00:00"),
     ]
-    export = read_records(export, watchful.reading)[0]
+    export = read_records(export, watchful.read_options)[0]
     monitor.load(export.filter(np.arange(len(export)) < 2))
     monitor.observe([event(case, "Check policy", "10:00:41") for case in ("no history", "closed")])
     monitor.close("closed")
@@ -115,8 +117,10 @@ def test_a_stored_value_that_a_new_model_cannot_read_is_missing(
     watchful, tmp_path, caplog, monkeypatch
 ):
     monkeypatch.setattr(logging.getLogger("casecast"), "handlers", [caplog.handler])
-    attributes = watchful.reading.attributes | {"quote": "number", "due": "time"}
-    successor = replace(watchful, reading=replace(watchful.reading, attributes=attributes))
+    attributes = watchful.read_options.attributes | {"quote": "number", "due": "time"}
+    successor = replace(
+        watchful, read_options=replace(watchful.read_options, attributes=attributes)
+    )
     with Monitor(watchful, tmp_path, "events") as monitor:
         monitor.observe(
             [EVENT | {"quote": "tbd", "due": "soon"}, EVENT | {"case": "b", "quote": 5}]
@@ -133,7 +137,7 @@ def test_a_stored_value_that_a_new_model_cannot_read_is_missing(
 
 
 def test_a_repeat_is_known_under_a_model_that_reads_times_otherwise(watchful, tmp_path):
-    zoned = replace(watchful, reading=replace(watchful.reading, time_zone="Asia/Tokyo"))
+    zoned = replace(watchful, read_options=replace(watchful.read_options, time_zone="Asia/Tokyo"))
     sent = [EVENT, EVENT | {"case": "closed"}]
     with Monitor(watchful, tmp_path, "events") as monitor:
         monitor.observe(sent)

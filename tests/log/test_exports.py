@@ -65,7 +65,7 @@ def test_the_same_events(header, row, read, save):
     assert log.lengths.tolist() == [4] * 30
     assert log.events[ACTIVITY].to_list() == [event["a"] for event in EVENTS]
     assert log.times.astype("datetime64[us]").tolist() == [event["t"] for event in EVENTS]
-    assert read_like(save(text), log.reading).events.equals(log.events)
+    assert read_like(save(text), log.read_options).events.equals(log.events)
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ def test_doubt_is_no_guess(header, row, words, refused):
 
 def test_a_duration_is_no_clock(read):
     log = read(export("Fall;Schritt;Datum;Bearbeitungszeit", "{c};{a};{t:%F};0{k}:30"))
-    assert log.reading.time == ("Datum",)
+    assert log.read_options.time == ("Datum",)
 
 
 def test_a_clock_that_is_mostly_missing(read):
@@ -96,7 +96,7 @@ def test_a_night_shift_ends_on_the_next_day(read):
     assert (log.events[TIME] - log.events[START]).to_list() == [8 * HOUR, 0]
     noted(log, "next day", "1 event")
     record = {"case": 1, "activity": "a", "date": "2024-01-01", "from": "22:00", "to": "6:00"}
-    assert read_records([record], log.reading)[0].events.equals(log.events[:1])
+    assert read_records([record], log.read_options)[0].events.equals(log.events[:1])
 
 
 @pytest.mark.parametrize(
@@ -148,12 +148,12 @@ def test_a_numbered_person_that_pandas_saved(read):
     assert log.events.row(0)[-2:] == ("112", "2.0")
     assert read_records(
         [{"case": 1, "activity": "a", "time": "2024-01-13"} | {"user": "112.0", "version": "2.0"}],
-        log.reading,
+        log.read_options,
     )[0].events.equals(log.events[:1])
 
 
 def test_a_later_file_with_shorter_years(read, save):
-    reading = read(HEADER + "1,a,13/01/2024,1").reading
+    reading = read(HEADER + "1,a,13/01/2024,1").read_options
     later = read_like(save(HEADER + "1,a,03/02/24,1"), reading)
     assert later.summary()["first_time"] == "2024-02-03T00:00:00"
 
@@ -162,7 +162,7 @@ def test_a_later_file_with_shorter_years(read, save):
 def test_an_unknown_column_does_not_stand_in(absent, read, save):
     text = export("case,activity,time", "{c},{a},{t}")
     with pytest.raises(casecast.InputError, match=f'lacks "{absent}"'):
-        read_like(save(text.replace(absent, "other")), read(text).reading)
+        read_like(save(text.replace(absent, "other")), read(text).read_options)
 
 
 def test_files_that_name_the_roles_differently(save):

@@ -109,14 +109,14 @@ def test_bare_dates_keep_their_place_and_their_day(activity, is_backwards, dates
     log = casecast.read_log(table.reverse() if is_backwards else table)
     assert log.events[ACTIVITY].to_list() == list(STEPS) * 60
     by_case = log.events.sort(pl.col(CASE).str.slice(1).cast(int), maintain_order=True)
-    assert log.reading.show_times(by_case[TIME]).dt.date().equals(EVENTS["time"].dt.date())
+    assert log.read_options.show_times(by_case[TIME]).dt.date().equals(EVENTS["time"].dt.date())
     assert log.events[START].equals(log.events[TIME])
 
 
 def test_a_shuffled_file_says_nothing_of_a_time_at_midnight():
     table = with_bare_dates("Check", "%F 00:00", "%F %T")
     log = casecast.read_log(table.sample(fraction=1, shuffle=True, seed=1))
-    checks = log.reading.show_times(log.times).filter(log.events[ACTIVITY] == "Check")
+    checks = log.read_options.show_times(log.times).filter(log.events[ACTIVITY] == "Check")
     assert set(checks.dt.hour()) == {0}
 
 
@@ -140,7 +140,8 @@ def test_a_log_until_a_time_is_the_export_of_that_time(hour):
     options |= {"case": "case", "activity": "activity"}
     log = casecast.read_log(table, **options)
     assert_frame_equal(
-        log.until(log.reading.parse_time(now)).events, casecast.read_log(export, **options).events
+        log.until(log.read_options.parse_time(now)).events,
+        casecast.read_log(export, **options).events,
     )
 
 

@@ -23,8 +23,8 @@ def log_at(*times, **columns):
 def test_a_time_without_an_offset_is_on_the_clock_of_that_day(winter, summer):
     times = [f"2025-01-{day}T09:00{winter}" for day in (13, 14)] + [f"2025-04-16T08:30{summer}"]
     log = log_at(*times)
-    assert log.reading.parse_time("2025-04-16 08:30") == log.times[-1]
-    shown = log.reading.show_times(log.times).dt.to_string("%Y-%m-%dT%H:%M%:z")
+    assert log.read_options.parse_time("2025-04-16 08:30") == log.times[-1]
+    shown = log.read_options.show_times(log.times).dt.to_string("%Y-%m-%dT%H:%M%:z")
     assert shown.to_list() == times
 
 
@@ -41,7 +41,7 @@ def test_a_zone_whose_rules_changed_lately_is_shown_by_the_same_rules(zone):
     table = pl.DataFrame({"case": "a", "activity": "x", "time": times})
     log = casecast.read_log(table, time_zone=zone)
     expected = [it.replace(tzinfo=ZoneInfo(zone)).isoformat() for it in times]
-    shown = log.reading.show_times(log.times)
+    shown = log.read_options.show_times(log.times)
     assert [it.isoformat() for it in shown] == expected
     assert shown.dt.to_string("%FT%T%:z").to_list() == expected
     calendar = Calendar("Mon-Sun 09:00-17:00", zone=zone)

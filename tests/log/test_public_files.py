@@ -67,7 +67,7 @@ def test_logs(name, data):
     assert (log.case_count, len(log)) == LOGS[name]
     if name == "bpic2012.xes.gz":
         expected = {"AMOUNT_REQ": "number", "REG_DATE": "time", "org:resource": "text"}
-        assert expected.items() < log.reading.attributes.items()
+        assert expected.items() < log.read_options.attributes.items()
 
 
 def test_labelled_logs(data):
@@ -83,7 +83,7 @@ def test_decimal_commas(data):
 
 def test_the_same_log_twice(data):
     log = casecast.read_log(data / "exports" / "running-example.xes")
-    same_events(read_like(data / "exports" / "running-example.csv", log.reading), log)
+    same_events(read_like(data / "exports" / "running-example.csv", log.read_options), log)
 
 
 def test_a_case_table(data):

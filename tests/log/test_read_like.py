@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import casecast
 from casecast.log.event_log import TIME
 from casecast.log.read import read_like
-from casecast.log.reading import Reading
+from casecast.log.read_options import ReadOptions
 from casecast.log.records import read_records, to_records
 from casecast.storage.parts import from_data, to_data
 from tests.log.samples import CLEAN, csv_text, noted, same_events, xes_text
@@ -26,20 +26,20 @@ EXPECTED = ("9", "a", 1706950800000000, 1706950800000000, 3600, "007", 1234)
 
 @pytest.fixture
 def reading(read):
-    saved = json.dumps(to_data(read(TRAINING, time_zone="Europe/Berlin").reading))
-    return from_data(json.loads(saved), Reading)
+    saved = json.dumps(to_data(read(TRAINING, time_zone="Europe/Berlin").read_options))
+    return from_data(json.loads(saved), ReadOptions)
 
 
 def test_a_small_file_from_the_third_of_a_month(reading, save):
     log = read_like(save(HEADER + "9;a;03/02/2024 10:00;007;1.234;04/02/2024"), reading)
     assert log.events.row(0) == (*EXPECTED, datetime(2024, 2, 3, 23, tzinfo=UTC))
-    assert log.reading == reading
+    assert log.read_options == reading
 
 
 def test_a_log_that_was_read_on_its_own_is_read_again(reading, read):
     rows = "9,a,2024-02-03 10:00,1.50,1.234,04/02/2024\n9,b,2024-02-04 10:00,7,2.345,\n"
     log = read(HEADER.replace(";", ",") + rows)
-    assert log.reading.attributes == {"Code": "number", "Amount": "number", "Due": "text"}
+    assert log.read_options.attributes == {"Code": "number", "Amount": "number", "Due": "text"}
     again = read_like(log.filter(np.array([True, False])), reading)
     due = datetime(2024, 2, 3, 23, tzinfo=UTC)
     assert again.events.rows() == [(*EXPECTED[:5], "1.50", 1234, due)]
@@ -48,10 +48,10 @@ def test_a_log_that_was_read_on_its_own_is_read_again(reading, read):
 
 def test_a_log_that_was_changed_by_hand_keeps_its_changes(clean):
     changed = replace(clean, events=clean.events.with_columns(clean.events["cost"] * 2))
-    other = replace(clean.reading, attributes={"cost": "number"})
+    other = replace(clean.read_options, attributes={"cost": "number"})
     assert read_like(changed, other).events["cost"].equals(changed.events["cost"])
     made = log_of("ab", "c", n=[7, 8, None])
-    as_text = read_like(made, replace(made.reading, attributes={"n": "text"}))
+    as_text = read_like(made, replace(made.read_options, attributes={"n": "text"}))
     assert as_text.events["n"].to_list() == ["7", "8", None]
     assert as_text.events[TIME].equals(made.events[TIME])
 
@@ -91,15 +91,17 @@ def test_refused_files(text, words, reading, save):
 
 def test_absent_attributes(clean, save):
     table = CLEAN.drop("refund")
-    assert "refund" not in read_like(save(csv_text(table)), clean.reading).reading.attributes
-    log = read_like(save(xes_text(table)), clean.reading)
+    assert (
+        "refund" not in read_like(save(csv_text(table)), clean.read_options).read_options.attributes
+    )
+    log = read_like(save(xes_text(table)), clean.read_options)
     assert log.events["refund"].null_count() == len(log)
     noted(log, '"refund"')
 
 
 def test_trained_on_xes_and_scored_on_csv(read, save):
     trained = read(xes_text())
-    same_events(read_like(save(csv_text()), trained.reading), trained)
+    same_events(read_like(save(csv_text()), trained.read_options), trained)
 
 
 def test_records_are_read_as_files_are(reading):
@@ -147,7 +149,7 @@ def test_a_bad_record_is_named(change, words, reading):
 def test_records_give_the_same_events_back(text, options, read):
     log = read(text, **options)
     records = json.loads(json.dumps(to_records(log), allow_nan=False))
-    again, positions = read_records(records, log.reading)
+    again, positions = read_records(records, log.read_options)
     assert again.events.equals(log.events)
     assert again.events.schema == log.events.schema
     assert positions.tolist() == list(range(len(log)))
@@ -159,8 +161,8 @@ VALUES = st.none() | st.booleans() | st.integers() | st.floats() | st.text() | s
 @given(st.sampled_from(CLEAN.columns), VALUES)
 def test_any_value_in_a_record_is_read_or_refused(clean, name, value):
     try:
-        log, _ = read_records([CLEAN.row(0, named=True) | {name: value}], clean.reading)
+        log, _ = read_records([CLEAN.row(0, named=True) | {name: value}], clean.read_options)
     except casecast.InputError as error:
         assert name in str(error)
     else:
-        assert read_records(to_records(log), clean.reading)[0].events.equals(log.events)
+        assert read_records(to_records(log), clean.read_options)[0].events.equals(log.events)

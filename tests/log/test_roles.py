@@ -29,7 +29,7 @@ FOUR = CLEAN.select("case", "activity", "time", "resource")
 def test_usual_and_unusual_names(names, read):
     table = CLEAN.select(*FOUR.columns, "cost", "channel", "due")
     table.columns = [*names.split(","), "cost", "channel", "due"]
-    roles = read(csv_text(table)).reading.roles()
+    roles = read(csv_text(table)).read_options.roles()
     assert roles == dict(zip(names.split(","), FOUR.columns, strict=True))
 
 
@@ -95,7 +95,7 @@ def test_dates_of_the_whole_case_are_attributes(read):
     table = FOUR.with_columns(
         start_date=pl.min("time").over("case"), end=pl.max("time").over("case")
     )
-    reading = read(csv_text(table)).reading
+    reading = read(csv_text(table)).read_options
     assert (reading.time, reading.start_time) == (("time",), ())
     assert reading.attributes["end"] == "time"
 
@@ -104,7 +104,7 @@ def test_dates_of_the_whole_case_are_attributes(read):
 def test_a_known_name_does_not_make_a_column_the_time(other, read):
     table = FOUR.rename({"time": "changed"})
     cells = pl.len() if other == "time" else pl.min("changed").over("case")
-    assert read(csv_text(table.with_columns(cells.alias(other)))).reading.time == ("changed",)
+    assert read(csv_text(table.with_columns(cells.alias(other)))).read_options.time == ("changed",)
 
 
 def test_separate_dates_and_clocks_of_start_and_end(read):
@@ -118,13 +118,13 @@ def test_separate_dates_and_clocks_of_start_and_end(read):
 def test_a_clock_belongs_to_one_date(read):
     reading = read(
         "case,activity,start,date,time\n1,a,2024-01-01,2024-01-02,9:00\n1,b,2024-01-03,,"
-    ).reading
+    ).read_options
     assert (reading.start_time, reading.time) == (("start",), ("date", "time"))
 
 
 def test_an_activity_instance_is_no_case(read):
     rows = (f"{it // 6},{'abc'[it // 2 % 3]},{it // 2},2024-01-01 10:{it:02}" for it in range(60))
-    reading = read("patient,handling,handling_id,time\n" + "\n".join(rows)).reading
+    reading = read("patient,handling,handling_id,time\n" + "\n".join(rows)).read_options
     assert (reading.case, reading.activity) == (("patient",), ("handling",))
 
 
@@ -132,7 +132,7 @@ def test_a_lifecycle_is_known_by_its_values(read):
     log = read(
         "case,job,status,time\n1,a,start,2024-01-01\n1,a,complete,2024-01-02\n1,b,start,2024-01-03"
     )
-    assert (log.reading.activity, log.reading.lifecycle) == (("job",), "status")
+    assert (log.read_options.activity, log.read_options.lifecycle) == (("job",), "status")
     assert log.events["status"].to_list() == ["start", "complete", "start"]
 
 
@@ -144,20 +144,20 @@ def test_ties_keep_the_order_of_the_file_or_of_a_sequence(read):
     assert "".join(plain.events[ACTIVITY]) == "bacyx"
     assert "".join(sequenced.events[ACTIVITY]) == "abcyx"
     assert sequenced.events[CASE].to_list() == list("11132")
-    assert sequenced.reading.roles()["SORTING"] == "sequence"
+    assert sequenced.read_options.roles()["SORTING"] == "sequence"
 
 
 def test_a_sequence_that_defies_time_is_an_attribute():
     log = casecast.read_log(FOUR.with_columns(seq=-pl.int_range(pl.len())))
-    assert log.reading.sequence is None
-    assert log.reading.attributes["seq"] == "number"
+    assert log.read_options.sequence is None
+    assert log.read_options.attributes["seq"] == "number"
 
 
 def test_odd_column_names(read):
     log = read(
         "case,activity,time,@time,x,x,*,\n1,a,2024-01-01,1,2,3,4,p\n1,b,2024-01-02,1,2,3,4,q"
     )
-    assert list(log.reading.attributes) == ["@time (4)", "x", "x (6)", "*", "column 8"]
+    assert list(log.read_options.attributes) == ["@time (4)", "x", "x (6)", "*", "column 8"]
 
 
 def claims_with(**columns):
@@ -186,7 +186,7 @@ def test_which_ids_are_one_case(read, refused):
     assert log.case_ids.to_list() == ["1001", "007", "7", "1.000", "1", "1.10", "1.1", "NA"]
     assert set(log.events[ACTIVITY]) == {"2.0", "010"}
     record = {"case": "1001.0", "activity": "a", "time": "2024-01-13"}
-    assert read_records([record], log.reading)[0].case_ids.to_list() == ["1001"]
+    assert read_records([record], log.read_options)[0].case_ids.to_list() == ["1001"]
     refused(text + "nan,a,2024-01-13\n", "case id", "null", "row 24")
 
 
@@ -200,7 +200,7 @@ def test_a_history_with_several_ids_and_times(read):
         Renewal=pl.col("time").dt.offset_by("20d").dt.date(),
         LastModifiedDate=pl.col("time").dt.offset_by("7m"),
     )
-    assert read(text).reading.roles() == {
+    assert read(text).read_options.roles() == {
         "LeadId": "case",
         "Phase_Status": "activity",
         "Recorded": "time",
@@ -214,7 +214,7 @@ def test_a_change_of_status_is_named_by_the_new_status(names, first, newest_firs
     old = EARLIER.fill_null(pl.lit(first, pl.String))
     table = CLEAN.select("case", "time", old.alias(names[0]), pl.col("activity").alias(names[1]))
     table = table.with_columns(desk="Desk " + CLERK).sort("time", descending=newest_first)
-    assert read(csv_text(table)).reading.activity == names[1:]
+    assert read(csv_text(table)).read_options.activity == names[1:]
 
 
 def test_a_handover_is_no_activity(refused):
@@ -227,7 +227,7 @@ def test_a_handover_is_no_activity(refused):
 def test_a_start_and_an_end_under_other_names(names, read):
     end = pl.col("time").dt.offset_by("1s")
     text = claims_with(case="case", activity="activity", **{names[1]: end, names[0]: "time"})
-    reading = read(text).reading
+    reading = read(text).read_options
     assert reading.start_time + reading.time == names
 
 
@@ -242,7 +242,7 @@ def test_activities_without_a_name_are_known_by_their_code(read, refused):
     columns["kind"] = pl.when(is_named).then(pl.lit("task")).otherwise(pl.lit("start"))
     refused(claims_with(**columns), '"Activity" is blank')
     log = read(claims_with(**columns, node=pl.col("activity").str.to_lowercase()))
-    assert log.reading.activity == ("node",)
+    assert log.read_options.activity == ("node",)
 
 
 @pytest.mark.parametrize("sections", [4, 50])

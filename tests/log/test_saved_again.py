@@ -143,9 +143,9 @@ def test_the_same_events(way, read, clean):
 def test_the_same_events_for_a_model(way, save, clean):
     path = save((WAYS | RENAMING)[way](CLEAN))
     for source in path, casecast.read_log(path):
-        log = read_like(source, clean.reading)
+        log = read_like(source, clean.read_options)
         same_events(log, clean)
-        assert log.reading.attributes == clean.reading.attributes
+        assert log.read_options.attributes == clean.read_options.attributes
 
 
 @pytest.mark.parametrize(

@@ -28,19 +28,19 @@ def test_an_end_that_is_only_a_date_is_not_before_its_start(read):
 
 def test_a_column_that_stands_in_for_the_time_has_its_format(read, save):
     trained = read("case,activity,time\n" + "1,a,13/01/2024\n" * 2)
-    later = read_like(save("case,activity,timestamp\n1,a,03/02/2024"), trained.reading)
+    later = read_like(save("case,activity,timestamp\n1,a,03/02/2024"), trained.read_options)
     assert later.summary()["first_time"] == "2024-02-03T00:00:00"
 
 
 def test_the_columns_that_a_user_named_hold_for_a_model(read, clean):
     table = CLEAN.rename({"case": "a", "activity": "b", "time": "c"})
     log = read(csv_text(table), case="a", activity="b", time="c")
-    same_events(read_like(log, clean.reading), clean)
+    same_events(read_like(log, clean.read_options), clean)
 
 
 def test_a_ticket_number_is_the_case_beside_other_ids(read):
     table = CLEAN.select("activity", "time", number="case", caller_id=pl.col("case").str.tail(1))
-    assert read(csv_text(table)).reading.case == ("number",)
+    assert read(csv_text(table)).read_options.case == ("number",)
 
 
 def test_a_case_table_is_joined_by_the_logs_own_name(read):
@@ -60,7 +60,7 @@ def test_a_last_xes_event_without_an_activity_is_no_footer(refused):
 def test_a_pandas_zone_keeps_its_name():
     table = CLEAN.to_pandas()
     table["time"] = table["time"].dt.tz_localize("Europe/Paris")
-    assert casecast.read_log(table).reading.time_zone == "Europe/Paris"
+    assert casecast.read_log(table).read_options.time_zone == "Europe/Paris"
 
 
 def test_fields_that_touch_have_all_their_digits():

@@ -30,8 +30,8 @@ def test_a_seed_repeats_and_another_differs():
 def test_the_export_is_read_without_options(cases):
     log = read_log(simulate(cases))
     assert log.case_count == cases
-    assert log.reading.resource == "resource"
-    assert log.reading.attributes["cost"] == "number"
+    assert log.read_options.resource == "resource"
+    assert log.read_options.attributes["cost"] == "number"
 
 
 @pytest.mark.parametrize("arguments", [{"cases": 0}, {"seed": -1}])

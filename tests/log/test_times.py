@@ -183,7 +183,7 @@ def test_refused_times(times, options, words, refused):
 
 
 def test_a_time_that_a_user_types(read):
-    reading = read(text_of("13.01.2024", "14.01.2024"), time_zone="Europe/Berlin").reading
+    reading = read(text_of("13.01.2024", "14.01.2024"), time_zone="Europe/Berlin").read_options
     midnight = micros(datetime(2024, 2, 2, 23))
     for time in "03.02.2024", "2024-02-03", date(2024, 2, 3), "2024-02-02T23:00Z":
         assert reading.parse_time(time) == midnight
@@ -193,4 +193,4 @@ def test_a_time_that_a_user_types(read):
 
 
 def test_a_log_without_a_zone_is_shown_without_one(clean):
-    assert clean.reading.show_times(clean.times).dtype == pl.Datetime("us")
+    assert clean.read_options.show_times(clean.times).dtype == pl.Datetime("us")

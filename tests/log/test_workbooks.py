@@ -47,7 +47,7 @@ def test_a_duration_is_a_number_of_seconds(read):
     log = read(workbook(rows(*(timedelta(seconds=it) for it in seconds), None, "n/a")))
     assert log.events["x"].to_list() == [*seconds, None, None]
     record = {"case": "c", "activity": "a", "time": str(DAY), "x": "30:00:00"}
-    assert read_records([record], log.reading)[0].events["x"].to_list() == [30 * 3600]
+    assert read_records([record], log.read_options)[0].events["x"].to_list() == [30 * 3600]
 
 
 def test_a_duration_under_a_day_may_be_formatted_as_a_clock(read):

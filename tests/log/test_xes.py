@@ -123,7 +123,7 @@ def test_the_point_of_a_float_is_a_decimal_one(read, save):
     table = table.with_columns(y=pl.lit("12,5"))
     text = xes_text(table).replace('<string key="x"', '<float key="x"')
     german = read(csv_text(table.with_columns(x=pl.lit("1.000,5")), ";"))
-    for log in read(text), read_like(save(text), german.reading):
+    for log in read(text), read_like(save(text), german.read_options):
         assert log.events["x"].to_list() == [1.25, 950, 2.125]
 
 
@@ -151,7 +151,7 @@ def test_the_first_classifier_gives_the_activity(classifiers, activity, read):
     head = "".join(f'<classifier name="c{at}" {it}/>' for at, it in enumerate(classifiers))
     keys = "step", "the part", "lifecycle:transition"
     text = xes_text(SMALL, head, "".join(f'<string key="{it}" value="complete"/>' for it in keys))
-    assert read(text).reading.activity == activity
+    assert read(text).read_options.activity == activity
 
 
 def test_a_classifier_can_be_named(read):

@@ -14,7 +14,7 @@ def test_a_replayed_morning_lists_what_predict_listed_then(model, claims):
     cohort = label_log(log, model.outcome).cohort
     moments = morning_moments(cohort, 10**6)
     replayed = pl.DataFrame(
-        {"case": log.events["@case"][moments.row], "at": log.reading.show_times(moments.time)}
+        {"case": log.events["@case"][moments.row], "at": log.read_options.show_times(moments.time)}
     )
     mornings = replayed["at"].unique().sort()
     assert set(mornings.dt.strftime("%H:%M")) == {"08:30"}

@@ -28,7 +28,7 @@ def day(number):
 
 
 def in_berlin(log):
-    return replace(log, reading=replace(log.reading, time_zone="Europe/Berlin"))
+    return replace(log, read_options=replace(log.read_options, time_zone="Europe/Berlin"))
 
 
 def office(local):

@@ -55,7 +55,7 @@ def test_facts_and_comparisons(text, verdicts, labels):
 
 def test_count_takes_completions_where_an_activity_has_them():
     log = log_of("aaabb", step=["start", "COMPLETE", None, "queued", "assigned"])
-    log = replace(log, reading=replace(log.reading, lifecycle="step"))
+    log = replace(log, read_options=replace(log.read_options, lifecycle="step"))
     assert judged('count("a") >= 2', log)[1] == "00111"
     assert judged('count("b") >= 2', log)[1] == "00001"
     assert judged('count("a" & step == "start") >= 1', log)[1] == "11111"

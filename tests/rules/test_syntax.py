@@ -125,7 +125,9 @@ def test_any_name_can_be_written(activity, column):
     log = log_of([activity + "x", activity], n=[1, 2])
     column = f"^{column}$"  # Polars takes such a name for a pattern.
     events = log.events.drop("n").hstack([log.events["n"].alias(column)])
-    log = replace(log, events=events, reading=replace(log.reading, attributes={column: "number"}))
+    log = replace(
+        log, events=events, read_options=replace(log.read_options, attributes={column: "number"})
+    )
     quoted = activity.replace("\\", "\\\\").replace('"', '\\"')
     assert finals(f'F("{quoted}" & `{column.replace("`", "``")}` > 1)', log) == [0, 1]
 

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from casecast.cli import options
-from casecast.cli.options import ColumnOptions, LabelOptions, ReadOptions, given
+from casecast.cli.options import ColumnOptions, LabelOptions, SourceOptions, given
 from casecast.cli.tables import print_columns
 from casecast.cli.terminal import print_json, say
 lazy from casecast.cohort.labelling import describe_columns, label_log
@@ -12,7 +12,7 @@ lazy from casecast.cohort.labelling import describe_columns, label_log
 @options.with_option_groups
 def inspect(
     logs: options.Logs,
-    reading: ReadOptions,
+    reading: SourceOptions,
     labelling: LabelOptions,
     columns: ColumnOptions,
     outcome: Annotated[str | None, options.OUTCOME] = None,
@@ -21,7 +21,7 @@ def inspect(
     """Show what was read, guessed and left out."""
     log = reading.read(logs)
     prepared = label_log(log, outcome, despite_doubt=True, **given(labelling))
-    described = describe_columns(log.reading, prepared.audit(**given(columns)))
+    described = describe_columns(log.read_options, prepared.audit(**given(columns)))
     summary = log.summary()
     open_cases = int((~prepared.cohort.closed).sum())
     closing = prepared.closing.explanation

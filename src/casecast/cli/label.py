@@ -7,7 +7,7 @@ from typer import Option
 lazy import polars as pl
 
 from casecast.cli import options
-from casecast.cli.options import ColumnOptions, LabelOptions, ReadOptions, given
+from casecast.cli.options import ColumnOptions, LabelOptions, SourceOptions, given
 from casecast.cli.terminal import note, print_json, print_table
 lazy from casecast.cohort.labelling import label_log
 lazy from casecast.cohort.split import shortage
@@ -19,7 +19,7 @@ EXAMPLES = 3
 @options.with_option_groups
 def label(
     logs: options.Logs,
-    reading: ReadOptions,
+    reading: SourceOptions,
     labelling: LabelOptions,
     columns: ColumnOptions,
     outcome: Annotated[str, options.OUTCOME],

@@ -46,7 +46,7 @@ def _amount(of_what: str) -> Any:
 
 
 @dataclass
-class ReadOptions:
+class SourceOptions:
     case: Annotated[list[str] | None, _columns("The case id.")] = None
     activity: Annotated[list[str] | None, _columns("The activity.")] = None
     time: Annotated[list[str] | None, _columns("When the event ended.")] = None

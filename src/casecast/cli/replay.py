@@ -29,7 +29,7 @@ def replay(
     if speed is not None and not speed > 0:
         raise InputError(f"--speed must be above 0, not {speed}. 86400 is a day a second.")
     with closing(Service(to, token)) as service:
-        log = read_like(logs, service.reading(), cases=cases, charset=charset)
+        log = read_like(logs, service.read_options(), cases=cases, charset=charset)
         note(*log.notes)
         with progress_bars() as progress:
             service.replay(log, speed, lambda share: progress("Replaying", share))

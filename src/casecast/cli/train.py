@@ -12,7 +12,7 @@ from casecast.cli.options import (
     ColumnOptions,
     LabelOptions,
     PipelineOptions,
-    ReadOptions,
+    SourceOptions,
     given,
 )
 from casecast.cli.tables import print_assessment, print_columns, print_drivers, quality_as_json
@@ -33,7 +33,7 @@ REPORT_SECONDS, REPORT_CASES_A_SECOND, REPORT_EVENTS_A_SECOND = 1.0, 4000, 60_00
 @options.with_option_groups
 def train(
     logs: options.Logs,
-    reading: ReadOptions,
+    reading: SourceOptions,
     labelling: LabelOptions,
     columns: ColumnOptions,
     alarms: AlarmOptions,

@@ -106,9 +106,9 @@ def _fading(endings: Endings, waits: np.ndarray, long_wait: int) -> Endings:
 
 def _steps(log: EventLog, rows: np.ndarray) -> pl.Series:
     activities = log.events[ACTIVITY].gather(rows)
-    if log.reading.lifecycle not in log.events.columns:
+    if log.read_options.lifecycle not in log.events.columns:
         return activities
-    transitions = log.events[log.reading.lifecycle].gather(rows)
+    transitions = log.events[log.read_options.lifecycle].gather(rows)
     return activities + JOIN + transitions.cast(pl.String).fill_null("")
 
 

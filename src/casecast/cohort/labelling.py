@@ -13,7 +13,7 @@ from casecast.cohort.cohort import Cohort, label_cases
 from casecast.cohort.label_table import verdicts_from_table
 from casecast.errors import InputError
 from casecast.log.event_log import EventLog
-from casecast.log.reading import Reading
+from casecast.log.read_options import ReadOptions
 from casecast.rules.cost import Cost, fit_cost
 from casecast.rules.rule import SATISFIED, UNDECIDED, Rule, compile_rule
 
@@ -52,7 +52,9 @@ class Labelling:
         """Each case's outcome and when it was decided; both are null while it is unknown."""
         cohort = self.cohort
         known = cohort.outcome != UNDECIDED
-        decided_at = cohort.log.reading.show_times(np.where(known, cohort.decided_at, cohort.end))
+        decided_at = cohort.log.read_options.show_times(
+            np.where(known, cohort.decided_at, cohort.end)
+        )
         return pl.DataFrame({"case": cohort.log.case_ids}).with_columns(
             outcome=pl.when(pl.Series(known)).then(pl.Series(cohort.outcome == SATISFIED)),
             decided_at=pl.when(pl.Series(known)).then(decided_at),
@@ -96,7 +98,7 @@ def label_log(
 
 
 def describe_columns(
-    reading: Reading, findings: Mapping[str, Finding]
+    reading: ReadOptions, findings: Mapping[str, Finding]
 ) -> dict[str, dict[str, Any]]:
     """Each source column's role, whether it is used, and why."""
     described = {}

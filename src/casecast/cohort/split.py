@@ -76,7 +76,7 @@ def split_by_time(cohort: Cohort, with_outcome: bool) -> Split | None:
         )
     else:
         is_later = cohort.began > cut
-        day = cohort.log.reading.show_times(cohort.began[is_later][:1])[0].date()
+        day = cohort.log.read_options.show_times(cohort.began[is_later][:1])[0].date()
         method = f"Measured on the cases that began from {day} on, by a model "
         stopped = cohort.as_known_at(cut)
         most_ended = 2 * stopped.closed.sum() >= cohort.closed[~is_later].sum()

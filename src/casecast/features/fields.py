@@ -122,7 +122,7 @@ class Fields:
 def fit_fields(log: EventLog, findings: Mapping[str, Finding]) -> Fields:
     """The fields of the columns that the audit let through, with this log's vocabularies."""
     used = {name: finding for name, finding in findings.items() if finding.used}
-    lifecycle = log.reading.lifecycle if log.reading.lifecycle in used else None
+    lifecycle = log.read_options.lifecycle if log.read_options.lifecycle in used else None
     activities = _common_levels(log, activity_pair(lifecycle), 2, MOST_ACTIVITIES)
     plain = [Field("activity", "activity", activities)]
     for name, finding in used.items():
@@ -136,7 +136,9 @@ def fit_fields(log: EventLog, findings: Mapping[str, Finding]) -> Fields:
 
 
 def require_columns(log: EventLog, names: Iterable[str]) -> None:
-    if missing := ", ".join(f'"{name}"' for name in names if name not in log.reading.attributes):
+    if missing := ", ".join(
+        f'"{name}"' for name in names if name not in log.read_options.attributes
+    ):
         raise InputError(
             f"The log lacks {missing}, which the model needs. Export the same columns as for "
             "training (with --cases, if that had a case table), or train with --ignore."

@@ -34,7 +34,7 @@ def encode_prefixes(
     training = training if isinstance(training, EventLog) else read_log(training)
     fields = fit_fields(training, audit(training, use=use, ignore=ignore))
     encoder = make_encoder(fields, encoding, size, with_clock=False)
-    log = read_like(log, training.reading)
+    log = read_like(log, training.read_options)
     require_columns(log, fields.columns)
     names = _distinct([column.name for column in encoder.columns])
     table = pl.from_numpy(prefix_table(encoder, log), names, orient="row")

@@ -22,7 +22,11 @@ class Clock:
     def __init__(self, kind: Kind, reader: EventReader, has_deadline: bool) -> None:
         if kind not in SCORE_LASTS:
             raise InputError(f'There is no clock "{kind}". Give "wall" or "events".')
-        if kind == "wall" and has_deadline and not (reader.reading.has_offsets or reader.time_zone):
+        if (
+            kind == "wall"
+            and has_deadline
+            and not (reader.read_options.has_offsets or reader.time_zone)
+        ):
             raise InputError(
                 "The model has a deadline, and its training log's times had no zone. Say where "
                 "they are with --time-zone (`time_zone=` in Python), such as Europe/Berlin."
@@ -61,6 +65,6 @@ class Clock:
         offset = 0
         if self._reader.time_zone:
             offset = self._reader.zoned.time_of([datetime.now(UTC).isoformat()], "")[1]  # type: ignore[index]
-        elif not self._reader.reading.has_offsets:
+        elif not self._reader.read_options.has_offsets:
             offset = time.localtime().tm_gmtoff
         return time.time_ns() // 1000 + offset * SECOND

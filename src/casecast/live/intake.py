@@ -35,7 +35,7 @@ class Intake:
             cases["features/time"][slots],
         )
         is_late = times < last_times
-        if reader.reading.sequence:
+        if reader.read_options.sequence:
             follows = self._sequence(batch.values) >= cases["sequence"][slots]
             is_late |= (times == last_times) & ~follows
         slot_of = dict(zip(owners, slots.tolist(), strict=True))
@@ -51,7 +51,7 @@ class Intake:
         """Set `log`, and put `names` and `state` in the order of its cases."""
         events = self._earlier + self.new
         values = self._reader.stored(events) if self._anew else self._batch.values
-        self.log, position = as_log(values, self._reader.reading)
+        self.log, position = as_log(values, self._reader.read_options)
         by_row = [events[at] for at in position.tolist()]
         lengths = Counter(event.case for event in by_row)
         # Known already, and for a few events far cheaper than the log's own query.
@@ -81,5 +81,5 @@ class Intake:
 
     def _sequence(self, values: Values) -> np.ndarray:
         """For each event, the number that orders it among those of one time, or NaN."""
-        column = self._reader.reading.sequence
+        column = self._reader.read_options.sequence
         return np.array(values[column] if column else [None] * len(values[CASE]), float)

@@ -34,7 +34,7 @@ def migrate(database: sqlite3.Connection, model: Model) -> None:
     """Call inside one transaction. Format 1 kept no rule: its alarms count as the model's."""
     fields = [f"{table}.{it}" for table, columns in _TABLES.items() for it in columns.split()]
     require_fields(database, fields)
-    columns = model.reading.case
+    columns = model.read_options.case
     database.create_function("case_id", 1, lambda name: _case_id(name, len(columns)))
     database.create_function("with_case", 2, lambda record, name: _with_case(record, name, columns))
     database.create_function("sent_id", 1, _sent_id)

@@ -54,7 +54,7 @@ class Monitor:
         time_zone: str | None = None,
     ) -> None:
         self.model, self.clock, tracker = model, clock, model.predictor.tracker
-        self._reader, self._gaps = EventReader(model.reading, time_zone), Gaps(tracker.sources)
+        self._reader, self._gaps = EventReader(model.read_options, time_zone), Gaps(tracker.sources)
         self._clock = Clock(clock, self._reader, bool(tracker.rule and tracker.rule.has_deadline))
         self._scorer, self._store = Scorer(model), Store(state, model)
         self._list = Watchlist(self._scorer, self._store)
@@ -82,7 +82,7 @@ class Monitor:
             with self._lock:
                 self._keep(intake, scores, state)
         cases = [event.case for event in batch.events]
-        return as_rows(cases, take(scores.columns, intake.rows), self.model.reading)
+        return as_rows(cases, take(scores.columns, intake.rows), self.model.read_options)
 
     def load(self, export: EventLog | Source, *, cases: Source | None = None) -> int:
         """Start from an export, and return how many of its events were new.
@@ -90,8 +90,8 @@ class Monitor:
         Only how its cases stand now can raise an alarm, not how they stood in the past.
         """
         log = self.model.read(export, cases=cases)
-        if self._reader.time_zone and log.reading.has_offsets:
-            log = as_log(self._reader.values(to_records(log)), self.model.reading)[0]
+        if self._reader.time_zone and log.read_options.has_offsets:
+            log = as_log(self._reader.values(to_records(log)), self.model.read_options)[0]
         with self._holding(log.case_ids), self._lock:
             events, names = new_events(log, self._store, self._reader)
             if events:
@@ -113,7 +113,7 @@ class Monitor:
                 with self._store.writing():
                     self._store.set_status([case], "closed")
                 self._list.cases.drop([case])
-        return as_rows([case], columns, self.model.reading)[0]
+        return as_rows([case], columns, self.model.read_options)[0]
 
     def check_state(self) -> None:
         """Raise an `OSError` if the state cannot be written."""
@@ -145,7 +145,7 @@ class Monitor:
             with self._lock:
                 now = self._upkeep.catch_up(0)
                 closed, is_open = self._store.status(case) == "closed", case in self._list.cases
-                alarms = alarm_rows(self._store.alarms_of(case), self.model.reading)
+                alarms = alarm_rows(self._store.alarms_of(case), self.model.read_options)
         details = describe_case(self._scorer, log, now if is_open else None, closed)
         return details | {"open": is_open, "alarms": alarms}
 
@@ -154,7 +154,7 @@ class Monitor:
         with self._lock:
             self._upkeep.catch_up()
             alarms = self._store.alarms(cursor, limit)
-        rows = alarm_rows(alarms, self.model.reading)
+        rows = alarm_rows(alarms, self.model.read_options)
         return {"alarms": rows, "cursor": max(alarms, default=cursor)}
 
     @property
@@ -162,7 +162,7 @@ class Monitor:
         """None on the events' clock until an event has come."""
         if self.clock == "events" and self._clock.latest is None:
             return None
-        return shown(np.array([self._clock.now()]), self.model.reading)[0]
+        return shown(np.array([self._clock.now()]), self.model.read_options)[0]
 
     @property
     def counts(self) -> Record:
@@ -203,8 +203,8 @@ class Monitor:
             date = np.datetime64(event.time, "us").astype("datetime64[D]")
             others = "the present" if self.clock == "wall" else "the events so far"
             raise InputError(
-                f"{which}: {listed(self.model.reading.time)} of the case {quoted(event.case)} is "
-                f"on {date}, far ahead of {others}. Correct the date."
+                f"{which}: {listed(self.model.read_options.time)} of the case "
+                f"{quoted(event.case)} is on {date}, far ahead of {others}. Correct the date."
             )
 
     def _keep(self, intake: Intake, scores: Scores, state: Arrays) -> None:
@@ -243,4 +243,4 @@ class Monitor:
             events = self._store.history(case)
         if not events:
             raise UnknownCase(f'No event of the case "{case}" has come.')
-        return as_log(self._reader.stored(events), self.model.reading)[0]
+        return as_log(self._reader.stored(events), self.model.read_options)[0]

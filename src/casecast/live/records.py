@@ -14,7 +14,7 @@ from casecast.errors import InputError
 from casecast.log import limits
 from casecast.log.event_log import ACTIVITY, CASE, TIME, UTC_OFFSET, EventLog
 from casecast.log.matching import match
-from casecast.log.reading import Reading
+from casecast.log.read_options import ReadOptions
 from casecast.log.records import Record, Values, read_values, to_records
 from casecast.log.values.texts import as_text, case_id_of, join_names
 from casecast.log.values.zones import check_zone
@@ -52,12 +52,12 @@ class EventReader:
     `time_zone` is where that log's times were, if they did not say.
     """
 
-    def __init__(self, reading: Reading, time_zone: str | None) -> None:
+    def __init__(self, reading: ReadOptions, time_zone: str | None) -> None:
         if time_zone:
             check_zone(time_zone)
             if reading.has_offsets and time_zone != reading.time_zone:
                 raise InputError("The training log's times had a zone. Leave --time-zone out.")
-        self.reading, self.time_zone = reading, None if reading.has_offsets else time_zone
+        self.read_options, self.time_zone = reading, None if reading.has_offsets else time_zone
         self.zoned = replace(reading, time_zone=time_zone) if self.time_zone else reading
         self._noted: set[str] = set()
 
@@ -75,7 +75,7 @@ class EventReader:
         columns = zip(records, texts, values[CASE], values[TIME], values[ACTIVITY], strict=True)
         for number, (record, text, case, time, activity) in enumerate(columns, 1):
             # As a column of the log, it may name a kind of event, or a start and its completion.
-            id = None if EVENT_ID in self.reading.attributes else record.get(EVENT_ID)
+            id = None if EVENT_ID in self.read_options.attributes else record.get(EVENT_ID)
             if fault := self._fault(case, id, record.get(OCCURRENCE, 1)):
                 raise InputError(f"Event {number}: {fault}")
             events.append(Event(-number, case, time, activity, as_text(id), text, False))
@@ -90,7 +90,7 @@ class EventReader:
         records = _from_json(event.record for event in events)
         values, contents = self.values(records, lenient=True), []
         del values[UTC_OFFSET]
-        wanted = (*self.reading.roles(), *self.reading.attributes, EVENT_ID, OCCURRENCE)
+        wanted = (*self.read_options.roles(), *self.read_options.attributes, EVENT_ID, OCCURRENCE)
         for record, row in zip(records, zip(*values.values(), strict=True), strict=True):
             unread = record.keys() - match(wanted, record).values()
             pairs = [*zip(values, row, strict=True), *((it, as_text(record[it])) for it in unread)]
@@ -99,7 +99,7 @@ class EventReader:
 
     def _fault(self, case: str, id: object, occurrence: object) -> str | None:
         if len(case) > LONGEST_ID:
-            return f"{listed(self.reading.case)} has over {LONGEST_ID:,} characters."
+            return f"{listed(self.read_options.case)} has over {LONGEST_ID:,} characters."
         if not isinstance(id, str | int | float | None) or len(str(id)) > LONGEST_ID:
             return f'"{EVENT_ID}" must be a number, or a text of at most {LONGEST_ID:,} characters.'
         if type(occurrence) is not int or occurrence < 1:

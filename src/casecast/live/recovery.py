@@ -85,4 +85,4 @@ def _as_log(events: list[Event], store: Store, reader: EventReader) -> EventLog:
     ]:
         with store.writing():
             store.update_events(changed)
-    return as_log(values, reader.reading)[0]
+    return as_log(values, reader.read_options)[0]

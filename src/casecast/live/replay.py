@@ -12,7 +12,7 @@ from pydantic_core import to_json
 from casecast.errors import InputError
 from casecast.live.records import numbered_records
 from casecast.log.event_log import SECOND, EventLog
-from casecast.log.reading import Reading
+from casecast.log.read_options import ReadOptions
 
 LARGEST_BATCH = 500
 SHORTEST_PAUSE = 0.05  # seconds
@@ -33,11 +33,14 @@ class Service:
     def close(self) -> None:
         self._client.close()
 
-    def reading(self) -> Reading:
+    def read_options(self) -> ReadOptions:
         """How the service's model reads logs."""
         about = self._ask("GET", "/model")
         try:
-            reading, clock = TypeAdapter(Reading).validate_python(about["reading"]), about["clock"]
+            reading, clock = (
+                TypeAdapter(ReadOptions).validate_python(about["reading"]),
+                about["clock"],
+            )
         except (ValidationError, KeyError, TypeError) as error:
             raise InputError(f"{self.url} is not a casecast service. Check --to.") from error
         if clock != "events":

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from casecast.live.store import StoredAlarm
-from casecast.log.reading import Reading
+from casecast.log.read_options import ReadOptions
 from casecast.log.records import Record
 from casecast.log.walk import Arrays
 
@@ -16,7 +16,7 @@ EARLIEST, LATEST = np.array(["0002", "9999"], "datetime64[us]").astype(np.int64)
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
-def as_rows(names: Sequence[str], columns: Arrays, reading: Reading) -> list[Record]:
+def as_rows(names: Sequence[str], columns: Arrays, reading: ReadOptions) -> list[Record]:
     cells = [
         shown(values, reading) if name in ("time", "deadline") else values.tolist()
         for name, values in columns.items()
@@ -28,7 +28,7 @@ def as_rows(names: Sequence[str], columns: Arrays, reading: Reading) -> list[Rec
     ]
 
 
-def alarm_rows(alarms: dict[int, StoredAlarm], reading: Reading) -> list[Record]:
+def alarm_rows(alarms: dict[int, StoredAlarm], reading: ReadOptions) -> list[Record]:
     times = shown(np.array([alarm.time for alarm in alarms.values()], np.int64), reading)
     return [
         {"id": number, **alarm._asdict(), "time": time}
@@ -36,8 +36,8 @@ def alarm_rows(alarms: dict[int, StoredAlarm], reading: Reading) -> list[Record]
     ]
 
 
-def shown(times: np.ndarray, reading: Reading) -> list[Any]:
-    """As `Reading.show_times`, and None for `NEVER` or what else is beyond the calendar."""
+def shown(times: np.ndarray, reading: ReadOptions) -> list[Any]:
+    """As `ReadOptions.show_times`, and None for `NEVER` or what else is beyond the calendar."""
     zone = _zone_shown(reading.time_zone, reading.utc_offset)
 
     def show(time: int) -> datetime:
@@ -49,5 +49,5 @@ def shown(times: np.ndarray, reading: Reading) -> list[Any]:
 
 @cache
 def _zone_shown(time_zone: str | None, utc_offset: int | None) -> tzinfo | None:
-    reading = Reading((), (), (), time_zone=time_zone, utc_offset=utc_offset)
+    reading = ReadOptions((), (), (), time_zone=time_zone, utc_offset=utc_offset)
     return reading.show_times(np.zeros(1, np.int64))[0].tzinfo

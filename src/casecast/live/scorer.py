@@ -29,7 +29,7 @@ class Scorer:
         self.model, self.predictor = model, model.predictor
         self.tracker = model.predictor.tracker
         self.smooths = bool(self.predictor.alarms.smoothing and self.predictor.outcome)
-        self._step_columns = [ACTIVITY, *filter(None, [model.reading.lifecycle])]
+        self._step_columns = [ACTIVITY, *filter(None, [model.read_options.lifecycle])]
 
     def start(self, cases: int) -> Arrays:
         return self.tracker.start(cases) | {
@@ -85,7 +85,7 @@ class Scorer:
         known = np.column_stack([events > 1, events > 0])
         columns = dict(zip(self._step_columns, steps[known].T.tolist(), strict=True))
         tails = pl.DataFrame({CASE: np.nonzero(known)[0], **columns})
-        return endings.silence(EventLog(tails, self.model.reading))
+        return endings.silence(EventLog(tails, self.model.read_options))
 
     def _walk(self, log: EventLog, state: Arrays, moments: Moments) -> tuple[Arrays, Arrays]:
         steps = [log.events.get_column(name).to_list() for name in self._step_columns]

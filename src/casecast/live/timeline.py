@@ -12,7 +12,7 @@ from casecast.rules.rule import NEVER
 
 def describe_case(scorer: Scorer, log: EventLog, now: int | None, closed: bool) -> Record:
     """`now` is None for a case that is over: it is answered as of its last event."""
-    reading, last_time = scorer.model.reading, int(log.times[-1])
+    reading, last_time = scorer.model.read_options, int(log.times[-1])
     past, state = scorer.follow(log, scorer.start(1))
     as_of = last_time if now is None else max(now, last_time)
     if now is None:

@@ -81,7 +81,9 @@ class Watchlist:
             some = slots[first : first + CASES_AT_A_TIME]
             columns = self.scorer.score(self.cases.get(some), now).columns
             columns["activity"] = self.cases["steps"][some, 1, 0]
-            rows += as_rows(self.cases["name"][some].tolist(), columns, self.scorer.model.reading)
+            rows += as_rows(
+                self.cases["name"][some].tolist(), columns, self.scorer.model.read_options
+            )
         # In a long list, the ranks come from scores that are a little older than these.
         return sorted(rows, key=lambda it: (it["status"], it.get("probability", 0)), reverse=True)
 

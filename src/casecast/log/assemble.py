@@ -17,7 +17,7 @@ from casecast.log.columns.strays import without_strays
 from casecast.log.event_log import ACTIVITY, CASE, START, TIME, UTC_OFFSET, EventLog, Written
 from casecast.log.names import names_people
 from casecast.log.order import event_order, follows_time, place_bare_dates
-from casecast.log.reading import Kind, Reading
+from casecast.log.read_options import Kind, ReadOptions
 from casecast.log.table import Table
 from casecast.log.values.time_guess import date_part
 from casecast.log.values.times import DAY, NO_TIME, SECOND
@@ -29,7 +29,7 @@ def check_not_empty(table: Table) -> None:
         raise InputError(f"There are no events in {table.name}. Export it again.")
 
 
-def prepare(table: Table, roles: Reading, cases: Table | None) -> Table:
+def prepare(table: Table, roles: ReadOptions, cases: Table | None) -> Table:
     """The table without the rows that are no events, and with the columns of `cases`."""
     table = without_decoration(table, roles)
     check_not_empty(table)
@@ -40,7 +40,7 @@ def prepare(table: Table, roles: Reading, cases: Table | None) -> Table:
 
 def assemble(
     table: Table,
-    reading: Reading,
+    options: ReadOptions,
     *,
     trained: bool,
     time_format: str | None,
@@ -49,23 +49,23 @@ def assemble(
 ) -> EventLog:
     """Type and sort the events.
 
-    `reading` is in the table's own names. If it is `trained`, it has the attributes to read, with
+    `options` is in the table's own names. If it is `trained`, it has the attributes to read, with
     their kinds and formats; if not, every other column is an attribute, typed by its content.
     `usual_days` are the days that the whole log covers, if the table is only a part of it.
     """
     notes = [*table.notes, *notes]
-    kinds = reading.attributes if trained else _attributes(table, reading)
+    kinds = options.attributes if trained else _attributes(table, options)
     # Polars works on one column with one core, so the attributes go beside the roles.
     with ThreadPoolExecutor(1) as beside:
         fitting = beside.map(
-            lambda name: fit_attribute(table, name, kinds[name], reading.formats.get(name)), kinds
+            lambda name: fit_attribute(table, name, kinds[name], options.formats.get(name)), kinds
         )
-        ids = names_in(table, reading.case, "case id")
-        activities = names_in(table, reading.activity, "activity")
+        ids = names_in(table, options.case, "case id")
+        activities = names_in(table, options.activity, "activity")
         cases = number_cases(table, ids)
         moments = {
-            columns: event_times.fit_event_times(table, columns, reading, time_format, notes)
-            for columns in (reading.time, reading.start_time)
+            columns: event_times.fit_event_times(table, columns, options, time_format, notes)
+            for columns in (options.time, options.start_time)
             if columns
         }
         fitted = dict(zip(kinds, fitting, strict=True))
@@ -78,18 +78,18 @@ def assemble(
         format, clocks[columns] = event_times.read_clocks(table, columns, moment, proven, notes)
         formats[columns[0]] = format
     cleared, strays = without_strays(table, [*clocks.values()], usual_days, notes)
-    end, start = cleared[0], cleared[-1] if reading.start_time else None
-    reading = event_times.settle_zone(table, reading, end, start, notes)
-    times, starts, offsets = event_times.place_events(table, reading, end, start, strays, notes)
+    end, start = cleared[0], cleared[-1] if options.start_time else None
+    options = event_times.settle_zone(table, options, end, start, notes)
+    times, starts, offsets = event_times.place_events(table, options, end, start, strays, notes)
 
     sequence = None
-    if reading.sequence:
-        sequence = table.columns[reading.sequence].cast(pl.Float64, strict=False).to_numpy()
+    if options.sequence:
+        sequence = table.columns[options.sequence].cast(pl.Float64, strict=False).to_numpy()
         if trained or follows_time(cases, times, sequence):
-            notes.append(f"Events of a case at the same time follow {quoted(reading.sequence)}.")
+            notes.append(f"Events of a case at the same time follow {quoted(options.sequence)}.")
         else:
-            fitted[reading.sequence] = fit_attribute(table, reading.sequence, None, None)
-            reading, sequence = replace(reading, sequence=None), None
+            fitted[options.sequence] = fit_attribute(table, options.sequence, None, None)
+            options, sequence = replace(options, sequence=None), None
 
     is_bare = (times + offsets * SECOND) % DAY == 0
     dated, (times, sequence) = times, place_bare_dates(cases, times, is_bare, sequence)
@@ -105,7 +105,7 @@ def assemble(
         UTC_OFFSET: pl.Series(offsets.astype(np.int32)),
     }
     attributes: dict[str, Kind] = {}
-    reader = AttributeReader(table, proven, reading.zone, notes)
+    reader = AttributeReader(table, proven, options.zone, notes)
     for name, column in fitted.items():
         attributes[name], format, events[name] = reader.read(name, column, trained=trained)
         formats.setdefault(name, format)
@@ -120,18 +120,18 @@ def assemble(
     if not np.array_equal(rows, np.arange(len(table))):
         frame = frame[rows]
     found = {name: format for name, format in formats.items() if format}
-    reading = replace(reading, attributes=attributes, formats=found)
+    options = replace(options, attributes=attributes, formats=found)
     written = Written(table, rows, frame, time_format, like=None)
     ties = None
     if start is not None:
         ties = rows if sequence is None else np.argsort(np.lexsort((rows, sequence[rows])))
-    return EventLog(frame, reading, tuple(notes), written, ties)
+    return EventLog(frame, options, tuple(notes), written, ties)
 
 
-def _attributes(table: Table, reading: Reading) -> dict[str, Kind | None]:
+def _attributes(table: Table, options: ReadOptions) -> dict[str, Kind | None]:
     """Every column without a role of its own. People are names, even where they are numbered."""
-    named = (reading.resource, reading.lifecycle)
-    taken = reading.roles()
+    named = (options.resource, options.lifecycle)
+    taken = options.roles()
     return {
         name: "text" if name in named or names_people(name) else None
         for name in table.columns

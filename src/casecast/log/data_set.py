@@ -22,7 +22,7 @@ from casecast.log.columns.strays import ANY_DAY, count_days, usual_days
 from casecast.log.event_log import EventLog
 from casecast.log.parts import Parts
 from casecast.log.read import Source, read_table
-from casecast.log.reading import Reading
+from casecast.log.read_options import ReadOptions
 from casecast.log.reread import read_as_trained, roles_in
 from casecast.log.sources.frames import read_frame
 from casecast.log.sources.parquet import ParquetFile, files_in
@@ -79,7 +79,7 @@ def find_pieces(source: Source) -> list[Piece]:
 
 def partition(
     pieces: Sequence[Piece],
-    trained: Reading,
+    trained: ReadOptions,
     cases: Source | None,
     cluster: Cluster,
     charset: str | None,
@@ -104,7 +104,7 @@ def partition(
             _read_partition,
             [pieces[at] for at in own["piece"].unique().sort()],
             own["case"].unique(),
-            sample.reading,
+            sample.read_options,
             case_table,
             usual,
         )
@@ -115,7 +115,7 @@ def partition(
 
 
 def _surveys(
-    pieces: Sequence[Piece], trained: Reading, share: float, cluster: Cluster
+    pieces: Sequence[Piece], trained: ReadOptions, share: float, cluster: Cluster
 ) -> tuple[list[_Survey], range]:
     """Also the days that the log covers: only the whole of it shows which times are strays."""
     calls = (partial(_survey, it, trained, share, ANY_DAY) for it in pieces)
@@ -130,7 +130,7 @@ def _surveys(
     return surveys, usual
 
 
-def _survey(piece: Piece, trained: Reading, share: float, usual: range) -> _Survey:
+def _survey(piece: Piece, trained: ReadOptions, share: float, usual: range) -> _Survey:
     table = piece.read()
     check_not_empty(table)
     log = read_as_trained(table, trained, usual_days=usual)
@@ -145,23 +145,23 @@ def _survey(piece: Piece, trained: Reading, share: float, usual: range) -> _Surv
 
 
 def _read_partition(
-    pieces: list[Piece], ids: pl.Series, reading: Reading, cases: Table | None, usual: range
+    pieces: list[Piece], ids: pl.Series, options: ReadOptions, cases: Table | None, usual: range
 ) -> EventLog:
-    table = _joined([_of_cases(piece.read(), ids, reading) for piece in pieces])
+    table = _joined([_of_cases(piece.read(), ids, options) for piece in pieces])
     try:
-        log = read_as_trained(table, reading, cases=cases, usual_days=usual)
+        log = read_as_trained(table, options, cases=cases, usual_days=usual)
     except NoCaseInCommon:
-        log = read_as_trained(table, reading, usual_days=usual)
+        log = read_as_trained(table, options, usual_days=usual)
     # Other files have what these lack, or the case table has it for other cases.
     absent = (
         pl.lit(None, TYPES[kind]).alias(name)
-        for name, kind in reading.attributes.items()
+        for name, kind in options.attributes.items()
         if name not in log.events
     )
-    return EventLog(log.events.with_columns(absent), reading, ties=log.ties)
+    return EventLog(log.events.with_columns(absent), options, ties=log.ties)
 
 
-def _of_cases(table: Table, ids: pl.Series, trained: Reading) -> Table:
+def _of_cases(table: Table, ids: pl.Series, trained: ReadOptions) -> Table:
     cases = names_in(table, roles_in(table, trained)[0].case, "case id")
     return table.take(cases.is_in(ids.implode()).arg_true().to_numpy())
 

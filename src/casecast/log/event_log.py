@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from casecast.log.order import event_order
-from casecast.log.reading import Reading
+from casecast.log.read_options import ReadOptions
 from casecast.log.table import Table
 from casecast.log.values.times import DAY as DAY
 from casecast.log.values.times import SECOND, iso_text
@@ -33,7 +33,7 @@ class Written:
     rows: np.ndarray  # of the table, for each event
     events: pl.DataFrame  # what was made of them: for any other events, the table says nothing
     time_format: str | None  # if the user gave one
-    like: Reading | None  # if it was read as a model's training log was
+    like: ReadOptions | None  # if it was read as a model's training log was
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,12 +41,12 @@ class EventLog:
     """Events, one a row, grouped by case.
 
     Cases stand in the order of their first events, and a case's events in the order of time.
-    Beside the columns named above, `events` has one for each of `reading.attributes`: String for
-    text, Float64 for a number, Datetime("us", "UTC") for a time, and null for a missing value.
+    Beside the columns named above, `events` has one for each attribute in `read_options`: String
+    for text, Float64 for a number, Datetime("us", "UTC") for a time, and null for a missing value.
     """
 
     events: pl.DataFrame
-    reading: Reading
+    read_options: ReadOptions
     notes: tuple[str, ...] = ()  # each guess, and all that was left out or replaced
     written: Written | None = None
     # In a log with starts, each event's rank among any that come to have the same time.
@@ -54,10 +54,10 @@ class EventLog:
 
     def __repr__(self) -> str:
         columns: dict[str, list[str]] = {}
-        for name, role in self.reading.roles().items():
+        for name, role in self.read_options.roles().items():
             columns.setdefault(role, []).append(name)
-        for name, kind in self.reading.attributes.items():
-            if name not in (self.reading.lifecycle, self.reading.resource):
+        for name, kind in self.read_options.attributes.items():
+            if name not in (self.read_options.lifecycle, self.read_options.resource):
                 columns.setdefault(f"{kind} attributes", []).append(name)
         lines = (f"\n  {role}: {listed(names)}" for role, names in columns.items())
         size = f"{counted(self.case_count, 'case')} and {counted(len(self), 'event')}"
@@ -126,7 +126,9 @@ class EventLog:
         """Runs of whole cases, of about this many events each."""
         rows = self.offsets[cuts_between_cases(self.lengths, events)].tolist()
         runs = (slice(first, stop) for first, stop in pairwise(rows))
-        return [type(self)(self.events[it], self.reading, ties=self._ties_of(it)) for it in runs]
+        return [
+            type(self)(self.events[it], self.read_options, ties=self._ties_of(it)) for it in runs
+        ]
 
     def until(self, time: int) -> Self:
         """The log as an export at that time would have it.
@@ -139,8 +141,8 @@ class EventLog:
         if not under_way.any():
             return log
         times, offsets = np.where(under_way, log.starts, log.times), log.events[UTC_OFFSET]
-        if self.reading.time_zone:  # The clocks may change before the end.
-            offsets = pl.Series(self.reading.zone.offsets_at(times), dtype=pl.Int32)
+        if self.read_options.time_zone:  # The clocks may change before the end.
+            offsets = pl.Series(self.read_options.zone.offsets_at(times), dtype=pl.Int32)
         ties = log._ties_of(slice(None))
         rows = np.arange(len(log)) if ties is None else np.argsort(ties)
         rows = rows[event_order(log.case_of_row[rows], times[rows], None)]
@@ -162,5 +164,5 @@ class EventLog:
         return None if self.ties is None or len(self.ties) != len(self) else self.ties[rows]
 
     def _iso_time(self, row: int) -> str:
-        offset = self.events[UTC_OFFSET][row] if self.reading.has_offsets else None
+        offset = self.events[UTC_OFFSET][row] if self.read_options.has_offsets else None
         return iso_text(int(self.times[row]), offset)

@@ -22,5 +22,7 @@ class Parts:
 
 def in_parts(log: EventLog, split: bool = True) -> Parts:
     chunks = log.in_chunks(PART_EVENTS) if split else [log]
-    readers = [partial(EventLog, chunk.events, log.reading, ties=chunk.ties) for chunk in chunks]
+    readers = [
+        partial(EventLog, chunk.events, log.read_options, ties=chunk.ties) for chunk in chunks
+    ]
     return Parts(readers, int(log.starts.min()), int(log.times.max()), log)

@@ -9,7 +9,7 @@ from casecast.errors import InputError, near_matches
 from casecast.log.assemble import assemble, check_not_empty, prepare
 from casecast.log.columns.event_times import zone_of_column
 from casecast.log.event_log import EventLog
-from casecast.log.reading import Reading
+from casecast.log.read_options import ReadOptions
 from casecast.log.reread import read_as_trained
 from casecast.log.roles import find_roles
 from casecast.log.source_columns import as_columns
@@ -47,7 +47,7 @@ def read_log(
     if time_zone:
         check_zone(time_zone)
     table = read_table(source, charset)
-    given = Reading(
+    given = ReadOptions(
         _columns(table, case),
         _columns(table, activity),
         _columns(table, time),
@@ -66,7 +66,7 @@ def read_log(
 
 def read_like(
     source: EventLog | Source,
-    reading: Reading,
+    options: ReadOptions,
     *,
     cases: Source | None = None,
     charset: str | None = None,
@@ -77,22 +77,22 @@ def read_like(
     """
     case_table = None if cases is None else read_table(cases, charset)
     if not isinstance(source, EventLog):
-        return read_as_trained(read_table(source, charset), reading, cases=case_table)
+        return read_as_trained(read_table(source, charset), options, cases=case_table)
     if not len(source):
         raise InputError("The log has no events. Give one that has.")
     written = source.written if source.written and source.written.events is source.events else None
-    if cases is None and reading in (source.reading, written and written.like):
+    if cases is None and options in (source.read_options, written and written.like):
         return source
     if written is None:  # made or changed by hand, so its values are all there is
         columns = as_columns(source)
         table = make_table(Origin("the log"), list(columns), list(columns.values()))
-        own = replace(source.reading, sequence=None)
-        return read_as_trained(table.noting(*source.notes), reading, own=own, cases=case_table)
+        own = replace(source.read_options, sequence=None)
+        return read_as_trained(table.noting(*source.notes), options, own=own, cases=case_table)
     table = written.table
     if len(written.rows) < len(table):
         table = table.take(np.sort(written.rows))
     return read_as_trained(
-        table, reading, own=source.reading, cases=case_table, time_format=written.time_format
+        table, options, own=source.read_options, cases=case_table, time_format=written.time_format
     )
 
 

@@ -18,7 +18,7 @@ from casecast.log.event_log import ACTIVITY, CASE, SECOND, START, TIME, UTC_OFFS
 from casecast.log.matching import match
 from casecast.log.names import names_people
 from casecast.log.order import event_order
-from casecast.log.reading import Reading
+from casecast.log.read_options import ReadOptions
 from casecast.log.source_columns import as_columns
 from casecast.log.values.numbers import parse_number
 from casecast.log.values.texts import (
@@ -41,9 +41,9 @@ OnUnreadable = Callable[[str, str], None]  # is told the column, and what is wro
 _ROLES = {CASE: pl.String, ACTIVITY: pl.String, TIME: pl.Int64, START: pl.Int64}
 
 
-def read_records(records: Sequence[Record], reading: Reading) -> tuple[EventLog, np.ndarray]:
+def read_records(records: Sequence[Record], options: ReadOptions) -> tuple[EventLog, np.ndarray]:
     """The records as a log, and for each of its rows the position of the record."""
-    return as_log(read_values(records, reading), reading)
+    return as_log(read_values(records, options), options)
 
 
 def to_records(log: EventLog) -> list[Record]:
@@ -57,7 +57,7 @@ def to_records(log: EventLog) -> list[Record]:
 
 def read_values(
     records: Sequence[Record],
-    reading: Reading,
+    options: ReadOptions,
     *,
     as_local: bool = False,
     on_unreadable: OnUnreadable | None = None,
@@ -67,54 +67,54 @@ def read_values(
     With `as_local`, times are those of the zone's own clock, as in a log that has no zone. With
     `on_unreadable`, an attribute's value that cannot be read is missing, and no error.
     """
-    wanted = (*reading.roles(), *reading.attributes)
+    wanted = (*options.roles(), *options.attributes)
     records = [_respelt(record, wanted) for record in records]
     column = partial(_column, records)
 
     def time_of(name: str, *cells: Any) -> tuple[int, int] | None:
-        time = reading.time_of([*map(_text, cells)], name)
+        time = options.time_of([*map(_text, cells)], name)
         return (time[0] + time[1] * SECOND, 0) if time and as_local else time
 
     def joined(names: Sequence[str], spelling: Spelling) -> list[str]:
         return _required(column(names, lambda *it: join_names([*map(_text, it)], spelling)), names)
 
-    values: Values = {CASE: joined(reading.case, case_id_of)}
-    values[ACTIVITY] = joined(reading.activity, name_of)
-    ends = starts = column(reading.time, partial(time_of, reading.time[0]))
-    if reading.start_time:
-        starts = column(reading.start_time, partial(time_of, reading.start_time[0]))
-    if reading.shares_date:
+    values: Values = {CASE: joined(options.case, case_id_of)}
+    values[ACTIVITY] = joined(options.activity, name_of)
+    ends = starts = column(options.time, partial(time_of, options.time[0]))
+    if options.start_time:
+        starts = column(options.start_time, partial(time_of, options.start_time[0]))
+    if options.shares_date:
         pairs = zip(starts, ends, strict=True)
         ends = [(past_midnight(a[0], b[0]), b[1]) if a and b else b for a, b in pairs]
-    ends = _required([end or start for end, start in zip(ends, starts, strict=True)], reading.time)
+    ends = _required([end or start for end, start in zip(ends, starts, strict=True)], options.time)
     values[TIME], values[UTC_OFFSET] = [it[0] for it in ends], [it[1] for it in ends]
     values[START] = [min(start or end, end)[0] for start, end in zip(starts, ends, strict=True)]
 
-    kinds = reading.attributes | ({reading.sequence: "number"} if reading.sequence else {})
+    kinds = options.attributes | ({options.sequence: "number"} if options.sequence else {})
     column = partial(_column, records, on_unreadable=on_unreadable)
     for name, kind in kinds.items():
         if kind == "time":
             values[name] = [it and it[0] for it in column([name], partial(time_of, name))]
         elif kind == "number":
-            values[name] = column([name], partial(_number, reading.formats.get(name, ".")))
+            values[name] = column([name], partial(_number, options.formats.get(name, ".")))
         else:
             spelling = person_of if names_people(name) else category_of
             values[name] = column([name], partial(_category, spelling))
     return values
 
 
-def as_log(values: Values, reading: Reading) -> tuple[EventLog, np.ndarray]:
+def as_log(values: Values, options: ReadOptions) -> tuple[EventLog, np.ndarray]:
     """The log, and for each of its rows the position in `values`."""
     order = np.arange(len(values[CASE]))
     if len(order) > 1:
         first_of_case: dict[str, int] = {}
         cases = np.array([first_of_case.setdefault(it, at) for at, it in enumerate(values[CASE])])
-        sequence = np.array(values[reading.sequence], float) if reading.sequence else None
+        sequence = np.array(values[options.sequence], float) if options.sequence else None
         order = event_order(cases, np.array(values[TIME]), sequence).astype(np.int64)
     types: dict[str, Any] = _ROLES | {UTC_OFFSET: pl.Int32}
-    types |= {name: TYPES[kind] for name, kind in reading.attributes.items()}
+    types |= {name: TYPES[kind] for name, kind in options.attributes.items()}
     events = pl.DataFrame([pl.Series(name, values[name], dtype) for name, dtype in types.items()])
-    return EventLog(events[order] if len(order) > 1 else events, reading), order
+    return EventLog(events[order] if len(order) > 1 else events, options), order
 
 
 def _column(

@@ -11,7 +11,7 @@ from casecast.log.columns.attributes import TYPES
 from casecast.log.columns.event_times import zone_of_column
 from casecast.log.event_log import ACTIVITY, CASE, START, TIME, UTC_OFFSET, EventLog
 from casecast.log.names import is_known
-from casecast.log.reading import JOINED_ROLES, Reading
+from casecast.log.read_options import JOINED_ROLES, ReadOptions
 from casecast.log.roles import find_roles
 from casecast.log.roles.times import with_partner
 from casecast.log.table import Table, match_names
@@ -23,9 +23,9 @@ _KNOWN_AS = {"case": ["case"], "activity": ["activity"], "time": ["time", "end"]
 
 def read_as_trained(
     table: Table,
-    trained: Reading,
+    trained: ReadOptions,
     *,
-    own: Reading | None = None,
+    own: ReadOptions | None = None,
     cases: Table | None = None,
     time_format: str | None = None,
     usual_days: range | None = None,
@@ -43,7 +43,7 @@ def read_as_trained(
         if ours and theirs and ours[0] in trained.formats:
             formats[theirs[0]] = trained.formats[ours[0]]
     zone = (own and own.time_zone) or trained.time_zone
-    reading = replace(
+    options = replace(
         roles,
         attributes={
             sources[name]: it for name, it in trained.attributes.items() if name in sources
@@ -53,7 +53,7 @@ def read_as_trained(
         utc_offset=trained.utc_offset,
     )
     log = assemble(
-        table, reading, trained=True, time_format=time_format, notes=notes, usual_days=usual_days
+        table, options, trained=True, time_format=time_format, notes=notes, usual_days=usual_days
     )
 
     columns = {name: log.events[name] for name in (CASE, ACTIVITY, TIME, START, UTC_OFFSET)}
@@ -68,8 +68,8 @@ def read_as_trained(
     result = replace(
         trained,
         attributes={name: kind for name, kind in trained.attributes.items() if name in columns},
-        time_zone=log.reading.time_zone,
-        utc_offset=log.reading.utc_offset,
+        time_zone=log.read_options.time_zone,
+        utc_offset=log.read_options.utc_offset,
     )
     unseen = (f"No event has {listed(absent)}: read as missing.",) if absent else ()
     written = log.written and replace(log.written, events=events, like=trained)
@@ -77,8 +77,8 @@ def read_as_trained(
 
 
 def roles_in(
-    table: Table, trained: Reading, own: Reading | None = None
-) -> tuple[Reading, list[str]]:
+    table: Table, trained: ReadOptions, own: ReadOptions | None = None
+) -> tuple[ReadOptions, list[str]]:
     """The training log's roles in the table's own names. What it lacks is recognised afresh."""
     names = match_names([*trained.roles(), *trained.attributes], table)
     own_names = match_names(own.roles(), table) if own else {}
@@ -91,7 +91,7 @@ def roles_in(
     for role in "time", "start_time":
         if unknown and len(joined[role]) == 1:
             joined[role] = with_partner(table, joined[role][0], unknown)
-    roles = Reading(
+    roles = ReadOptions(
         joined["case"],
         joined["activity"],
         joined["time"],

@@ -9,9 +9,9 @@ from casecast.log.values.times import iso_text
 
 def as_columns(log: EventLog) -> dict[str, pl.Series]:
     """A log under its source's column names, with the times in ISO 8601."""
-    reading, events = log.reading, log.events
+    options, events = log.read_options, log.events
     offsets = events[UTC_OFFSET].to_list()
-    if not reading.has_offsets and not any(offsets):
+    if not options.has_offsets and not any(offsets):
         offsets = [None] * len(log)
 
     def iso(times: pl.Series) -> pl.Series:
@@ -21,16 +21,16 @@ def as_columns(log: EventLog) -> dict[str, pl.Series]:
         )
 
     columns = {}
-    for names, joined in (reading.case, events[CASE]), (reading.activity, events[ACTIVITY]):
+    for names, joined in (options.case, events[CASE]), (options.activity, events[ACTIVITY]):
         columns[names[0]] = joined
         if len(names) > 1:
             parts = [split_name(text, len(names)) for text in joined]
             for position, name in enumerate(names):
                 columns[name] = pl.Series([it[position] or None for it in parts], dtype=pl.String)
-    for names, times in (reading.time, events[TIME]), (reading.start_time, events[START]):
+    for names, times in (options.time, events[TIME]), (options.start_time, events[START]):
         # A separate date stays blank: the last column has the whole time.
         columns |= {name: pl.Series(dtype=pl.String).clear(len(log)) for name in names}
         columns |= {name: iso(times) for name in names[-1:]}
-    for name, kind in reading.attributes.items():
+    for name, kind in options.attributes.items():
         columns.setdefault(name, iso(events[name]) if kind == "time" else events[name])
     return columns

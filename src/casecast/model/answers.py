@@ -5,7 +5,7 @@ import polars as pl
 
 from casecast.cohort.closing import Closing, counted_rows
 from casecast.log.event_log import EventLog
-from casecast.log.reading import Reading
+from casecast.log.read_options import ReadOptions
 from casecast.log.walk import Arrays, take
 from casecast.model.predictor import Predictor
 from casecast.model.tracker import part
@@ -46,7 +46,7 @@ def frozen_at_close(forecast: Arrays, log: EventLog, closing: Closing) -> Arrays
     return take(forecast, counted_rows(log, closed)) | own
 
 
-def as_frame(cases: pl.Series, columns: Arrays, reading: Reading) -> pl.DataFrame:
+def as_frame(cases: pl.Series, columns: Arrays, reading: ReadOptions) -> pl.DataFrame:
     def series(name: str, values: np.ndarray) -> pl.Series:
         if name in ("time", "deadline"):
             never = values == NEVER

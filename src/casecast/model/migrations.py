@@ -7,7 +7,7 @@ from typing import Any
 
 import safetensors.numpy
 
-from casecast.log.reading import Reading
+from casecast.log.read_options import ReadOptions
 from casecast.rules.calendar import USUAL_HOURS, Calendar
 from casecast.rules.cost import Cost
 from casecast.rules.rule import parse_rule
@@ -70,7 +70,7 @@ def _rule(old: Data) -> Part:
         raise ValueError("a rule has an unknown or missing field")
     rule = parse_rule(
         old["text"],
-        from_data(_read_options(old["reading"]), Reading),
+        from_data(_read_options(old["reading"]), ReadOptions),
         from_data(_part("calendar", old["calendar"]), Calendar),
         from_data(old["cost"] and _part("cost_column", old["cost"]), Cost | None),
     )

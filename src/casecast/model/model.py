@@ -22,7 +22,7 @@ from casecast.log.data_set import find_pieces, partition
 from casecast.log.event_log import ACTIVITY, EventLog
 from casecast.log.parts import in_parts
 from casecast.log.read import Source, read_like
-from casecast.log.reading import Reading
+from casecast.log.read_options import ReadOptions
 from casecast.model.assess import assess
 from casecast.model.config import TrainConfig
 from casecast.model.drift import DriftReference
@@ -48,7 +48,7 @@ class Model:
     """Made by `casecast.train` or `casecast.load`."""
 
     config: TrainConfig
-    reading: Reading
+    read_options: ReadOptions
     closing: Closing
     findings: dict[str, Finding]
     predictor: Predictor
@@ -70,13 +70,13 @@ class Model:
     @property
     def columns(self) -> dict[str, dict[str, Any]]:
         """For each column of the training log: its role, whether it is used, and why."""
-        return describe_columns(self.reading, self.findings)
+        return describe_columns(self.read_options, self.findings)
 
     def read(
         self, log: EventLog | Source, *, cases: Source | None = None, charset: str | None = None
     ) -> EventLog:
         """Read a log as the training log was read, and check that it has what scoring needs."""
-        log = read_like(log, self.reading, cases=cases, charset=charset)
+        log = read_like(log, self.read_options, cases=cases, charset=charset)
         self._scoring.require_inputs(log)
         return log
 
@@ -111,7 +111,7 @@ class Model:
         """The rows of `predict`, a few cases at a time. The ranked list is one chunk."""
         with connected(cluster) as client:
             if pieces := find_pieces(log):
-                parts = partition(pieces, self.reading, cases, client, charset)
+                parts = partition(pieces, self.read_options, cases, client, charset)
                 self._scoring.require_inputs(parts.sample)
             else:
                 log = self.read(log, cases=cases, charset=charset)
@@ -193,7 +193,7 @@ class Model:
         return pl.DataFrame(
             {
                 "activity": log.events[ACTIVITY],
-                "time": log.reading.show_times(log.times),
+                "time": log.read_options.show_times(log.times),
                 "weight": tracker.lstm.attention(**tracker.lstm_inputs_of(log)),
             }
         )

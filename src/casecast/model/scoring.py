@@ -75,12 +75,12 @@ class Scoring:
         forecast = self.predictor.forecast_log(log, event_moments(log))
         forecast = frozen_at_close(forecast, log, self.closing)
         columns = answers(forecast, self.predictor, forecast["closed"])
-        return as_frame(log.events[CASE], columns, log.reading)
+        return as_frame(log.events[CASE], columns, log.read_options)
 
     def _case_rows(self, log: EventLog, now: int) -> pl.DataFrame:
         moments = Moments(log.last_rows, np.full(log.case_count, now))
         columns = answers(self.predictor.forecast_log(log, moments), self.predictor, False)
-        table = as_frame(log.case_ids, columns, log.reading)
+        table = as_frame(log.case_ids, columns, log.read_options)
         if self.predictor.outcome:
             reasons = explain(self.predictor, log.cases(columns["status"] == "running"), now)
             table = table.join(in_one_cell(reasons), "case", "left", maintain_order="left")
@@ -92,7 +92,7 @@ class Scoring:
 
 def time_to_score(parts: Parts, as_of: str | datetime | None) -> int:
     """The time that is asked for, by default the log's last."""
-    reading = parts.sample.reading
+    reading = parts.sample.read_options
     now = parts.last_time if as_of is None else reading.parse_time(as_of)
     if now < parts.first_time:
         first = reading.show_times(np.array([parts.first_time]))[0].isoformat()

@@ -140,7 +140,7 @@ def _train(
     learned_from = sample_cases(cohort, preset.most_events, seed).log
     return Model(
         replace(config, learners=()),
-        log.reading,
+        log.read_options,
         labelling.closing,
         plan.findings,
         predictor,
@@ -180,7 +180,7 @@ def _notes(
             "of cases that young, only the quick ones can have ended."
         )
     if (start := window_start(cohort)) is not None:
-        day = cohort.log.reading.show_times(np.array([start])).dt.date()[0]
+        day = cohort.log.read_options.show_times(np.array([start])).dt.date()[0]
         yield (
             f"The log seems to lack the cases that ended before {day}, "
             "so time and cost are learned from that day on."

@@ -49,7 +49,7 @@ def write_report(
     text = page.render(
         model=model,
         log=log,
-        now=log.reading.show_times(np.array([now]))[0],
+        now=log.read_options.show_times(np.array([now]))[0],
         cases=cases,
         headline=headline(cases),
         drift=model.drift(log),

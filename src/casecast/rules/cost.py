@@ -64,7 +64,7 @@ class Cost:
 
 def fit_cost(log: EventLog, column: str | None) -> Cost | None:
     """Read from the values what kind of cost `column` holds. Without one, look for that of XES."""
-    kinds = log.reading.attributes
+    kinds = log.read_options.attributes
     if column is None:
         column = next((name for name in XES_COSTS if kinds.get(name) == "number"), None)
         if column is None:

@@ -107,9 +107,11 @@ def event_count(
 
 def completing_activities(log: EventLog) -> tuple[str, ...]:
     """The activities that have the lifecycle transition "complete"."""
-    if log.reading.lifecycle is None:
+    if log.read_options.lifecycle is None:
         return ()
-    return tuple(log.events.filter(_completes(log.reading.lifecycle))[ACTIVITY].unique().sort())
+    return tuple(
+        log.events.filter(_completes(log.read_options.lifecycle))[ACTIVITY].unique().sort()
+    )
 
 
 def _completes(lifecycle: str) -> pl.Expr:

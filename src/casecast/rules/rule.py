@@ -8,7 +8,7 @@ import numpy as np
 
 from casecast.errors import InputError
 from casecast.log.event_log import ACTIVITY, EventLog
-from casecast.log.reading import Reading
+from casecast.log.read_options import ReadOptions
 from casecast.log.walk import Arrays
 from casecast.rules import limits
 from casecast.rules.calendar import NEVER, USUAL_HOURS, Calendar
@@ -224,15 +224,17 @@ def _attributes(*groups: Sequence[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for group in groups for name in group if name != ACTIVITY))
 
 
-def parse_rule(text: str, reading: Reading, calendar: Calendar, cost: Cost | None = None) -> Rule:
+def parse_rule(
+    text: str, options: ReadOptions, calendar: Calendar, cost: Cost | None = None
+) -> Rule:
     """The rule that a text states, for logs that are read so."""
-    formula, pause = Meaning(Terms(text, reading), calendar, cost).as_rule(), None
+    formula, pause = Meaning(Terms(text, options), calendar, cost).as_rule(), None
     if calendar.pause is not None:
         try:
-            pause = Meaning(Terms(calendar.pause, reading), calendar, cost).as_condition()
+            pause = Meaning(Terms(calendar.pause, options), calendar, cost).as_condition()
         except InputError as error:
             raise InputError(f"--pause: {error}") from None
-    return Rule(text, formula, pause, calendar, reading.lifecycle, cost)
+    return Rule(text, formula, pause, calendar, options.lifecycle, cost)
 
 
 def compile_rule(
@@ -248,8 +250,8 @@ def compile_rule(
     entries = ",".join([holidays] if isinstance(holidays, str) else map(str, holidays))
     days_off = tuple(dict.fromkeys(entries.replace(",", " ").split()))
     hours = USUAL_HOURS if working_hours is None else working_hours
-    calendar = Calendar(hours, days_off, pause, log.reading.time_zone)
-    rule = parse_rule(text, log.reading, calendar, cost)
+    calendar = Calendar(hours, days_off, pause, log.read_options.time_zone)
+    rule = parse_rule(text, log.read_options, calendar, cost)
     if any(isinstance(quantity, Count) for quantity in rule._facts):
         rule = replace(rule, completing=completing_activities(log))
     check_spelling(rule._tests, log)

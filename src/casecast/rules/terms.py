@@ -8,7 +8,7 @@ from lark import Token
 
 from casecast.errors import InputError, near_matches
 from casecast.log.event_log import ACTIVITY
-from casecast.log.reading import Kind, Reading
+from casecast.log.read_options import Kind, ReadOptions
 from casecast.rules import limits
 from casecast.rules.formula import Column, Formula, Test, all_of, any_of
 from casecast.rules.syntax import fault, unquoted
@@ -23,14 +23,16 @@ HOW_TO_COMPARE = {
 @dataclass(frozen=True)
 class Terms:
     text: str
-    reading: Reading
+    read_options: ReadOptions
 
     def fault(self, token: Token, problem: str) -> InputError:
         return fault(self.text, token.start_pos, problem)
 
     def column(self, token: Token, wanted: Kind | None = None) -> str:
-        name, attributes = unquoted(token), self.reading.attributes
-        if token == "activity" or (name not in attributes and (name,) == self.reading.activity):
+        name, attributes = unquoted(token), self.read_options.attributes
+        if token == "activity" or (
+            name not in attributes and (name,) == self.read_options.activity
+        ):
             name = ACTIVITY
         elif name not in attributes:
             advice = near_matches(name, [*attributes, "activity", "duration"])
@@ -42,7 +44,7 @@ class Terms:
         return name
 
     def kind(self, column: str) -> Kind:
-        return self.reading.attributes.get(column, "text")
+        return self.read_options.attributes.get(column, "text")
 
     def number(self, token: Token) -> float:
         if not math.isfinite(number := float(token)):
@@ -56,13 +58,17 @@ class Terms:
             raise self.fault(
                 token, f'{token} is not a date. Write "2024-12-31" or "2024-12-31 17:00".'
             ) from None
-        return self.reading.parse_time(time)
+        return self.read_options.parse_time(time)
 
     def comparison(self, left: Token, sign: Token, right: Token) -> Formula:
         column, operator = self.column(left), str(sign)
         kind = self.kind(column)
         equality = operator in ("==", "!=")
-        if right.type == "NAME" and right != "activity" and right not in self.reading.attributes:
+        if (
+            right.type == "NAME"
+            and right != "activity"
+            and right not in self.read_options.attributes
+        ):
             advice = f'If it is a text, put it in quotes: "{right}".'
             raise self.fault(right, f"The log has no column {right}. {advice}")
         match kind, right.type:

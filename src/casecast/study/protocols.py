@@ -72,7 +72,7 @@ def published(labelled: Labelled, seed: int) -> Trial:
     is_test = log.case_of_row >= first_tested
     earlier = rows & ~is_test & (log.times < log.times[log.first_rows[first_tested]])
     training = _told(log, earlier, earlier, labelled.truth)
-    hidden = rule.label_columns or not set(rule.columns) <= set(log.reading.attributes)
+    hidden = rule.label_columns or not set(rule.columns) <= set(log.read_options.attributes)
     tested = rows & is_test
     return Trial(
         labelled.task,
@@ -171,17 +171,17 @@ def _with_open_cases(log: EventLog) -> EventLog:
 
 def _with_given_columns(labelled: Labelled) -> EventLog:
     log, task = _with_open_cases(labelled.log), labelled.task
-    known = log.reading.attributes
+    known = log.read_options.attributes
     for name in (*(task.columns or ()), *task.codes, *task.stand_ins, *task.stand_ins.values()):
         if name not in known:
             raise InputError(f'{task.log} has no column "{name}". {near_matches(name, known)}')
     given = {*(known if task.columns is None else task.columns)} - {*labelled.rule.label_columns}
-    given |= {log.reading.lifecycle or "", log.reading.resource or ""}
+    given |= {log.read_options.lifecycle or "", log.read_options.resource or ""}
     kinds = {name: "text" if name in task.codes else known[name] for name in known if name in given}
     events = log.events.with_columns(
         log.events[name].fill_null(log.events[other]) for name, other in task.stand_ins.items()
     ).cast(dict.fromkeys(task.codes, pl.String))
-    return replace(log, events=events, reading=replace(log.reading, attributes=kinds))
+    return replace(log, events=events, read_options=replace(log.read_options, attributes=kinds))
 
 
 def _told(log: EventLog, rows: np.ndarray, taught: np.ndarray, truth: np.ndarray) -> Cohort:
@@ -204,4 +204,4 @@ def _told(log: EventLog, rows: np.ndarray, taught: np.ndarray, truth: np.ndarray
 
 
 def _unaudited(cohort: Cohort) -> dict[str, Finding]:
-    return audit(cohort.log, closed=cohort.closed, use=cohort.log.reading.attributes)
+    return audit(cohort.log, closed=cohort.closed, use=cohort.log.read_options.attributes)

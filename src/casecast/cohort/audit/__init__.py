@@ -40,12 +40,12 @@ def audit(
     deadline or a cost. `use` and `ignore` are the user's overrides.
     """
     use, ignore = ([names] if isinstance(names, str) else names for names in (use, ignore))
-    _check_overrides(log.reading.attributes, labels, use, ignore)
+    _check_overrides(log.read_options.attributes, labels, use, ignore)
     if closed is None or closed.all():
         closed = _plainly_closed(log)
     if outcome is None:
         outcome = np.full(log.case_count, -1, np.int8)
-    columns = [Attribute(log, name) for name in log.reading.attributes]
+    columns = [Attribute(log, name) for name in log.read_options.attributes]
     hindsight = Hindsight(log, columns, closed, outcome)
 
     def judge(column: Attribute) -> tuple[bool, str]:

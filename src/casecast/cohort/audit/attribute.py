@@ -27,7 +27,7 @@ class Attribute:
     def __init__(self, log: EventLog, name: str) -> None:
         self.log = log
         self.name = name
-        self.kind = log.reading.attributes[name]
+        self.kind = log.read_options.attributes[name]
         self.series = log.events[name]
         if self.kind == "number":
             self.series = self.series.clip(-LARGEST_NUMBER, LARGEST_NUMBER)

@@ -12,7 +12,7 @@ from casecast.live.monitor import Monitor
 from casecast.live.store import StorageError
 from casecast.live.web import schemas
 from casecast.live.web.schemas import LARGEST_BATCH, LARGEST_BODY, LARGEST_PAGE, documented
-from casecast.log.reading import Reading
+from casecast.log.read_options import ReadOptions
 
 JSON = "application/json"
 
@@ -33,7 +33,7 @@ def add_routes(router: APIRouter, monitor: Monitor) -> None:
     @router.post(
         "/events",
         responses=documented(list[schemas.Answer], 400, 409, 413, 415, 422, 507),
-        openapi_extra=schemas.events_body(model.reading),
+        openapi_extra=schemas.events_body(model.read_options),
     )
     async def post_events(request: Request) -> Response:
         """Store events, all or none, and answer each as of its own time.
@@ -81,7 +81,7 @@ def add_routes(router: APIRouter, monitor: Monitor) -> None:
                 "targets": {name: it.title for name, it in model.predictor.targets.items()},
                 "threshold": model.predictor.threshold,
                 "clock": monitor.clock,
-                "reading": TypeAdapter(Reading).dump_python(model.reading),
+                "reading": TypeAdapter(ReadOptions).dump_python(model.read_options),
             }
         )
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from casecast.live.records import EVENT_ID, LONGEST_ID, OCCURRENCE
-from casecast.log.reading import Reading
+from casecast.log.read_options import ReadOptions
 
 LARGEST_BODY = 16 * 2**20
 LARGEST_BATCH = 10_000
@@ -110,7 +110,7 @@ class Refusal(Shape):
     detail: str = Field(description="The cause, the place and the remedy")
 
 
-def events_body(reading: Reading) -> dict[str, Any]:
+def events_body(reading: ReadOptions) -> dict[str, Any]:
     """The body of `POST /events`, keyed by the training log's columns."""
     value: dict[str, Any] = {"type": ["string", "number", "boolean", "null"]}
     # Of joined columns any may be blank, and a start can stand in for an end.

@@ -6,7 +6,7 @@ from casecast.errors import InputError
 from casecast.log.columns.event_times import real_clocks
 from casecast.log.columns.formats import TYPED, Fitted, fit_numbers, fit_times
 from casecast.log.names import names_people
-from casecast.log.reading import Kind
+from casecast.log.read_options import Kind
 from casecast.log.table import Table, texts_of
 from casecast.log.values import numbers
 from casecast.log.values.texts import MISSING_VALUE, category_of, person_of, respell

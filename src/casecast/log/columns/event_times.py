@@ -7,7 +7,7 @@ import polars as pl
 
 from casecast.errors import InputError
 from casecast.log.columns.formats import TYPED, Fitted, fit_times
-from casecast.log.reading import Reading
+from casecast.log.read_options import ReadOptions
 from casecast.log.table import Table
 from casecast.log.values import time_guess
 from casecast.log.values.time_formats import EPOCH, ISO, SERIAL
@@ -30,20 +30,24 @@ _REMEDY = "Correct it, export the times as 2024-12-31 17:00:00, or give --time-f
 
 
 def fit_event_times(
-    table: Table, columns: tuple[str, ...], reading: Reading, given: str | None, notes: list[str]
+    table: Table,
+    columns: tuple[str, ...],
+    options: ReadOptions,
+    given: str | None,
+    notes: list[str],
 ) -> Fitted:
     """The end or the start in `columns`, under each format that fits. `given` is the user's."""
     cells = table.columns[columns[0]]
     formats = time_guess.DATES + time_guess.AS_NUMBERS
     if len(columns) > 1:
         parts = [table.text(name) for name in columns]
-        cells = join_times(parts, needs_clock=reading.shares_date)
+        cells = join_times(parts, needs_clock=options.shares_date)
         formats += time_guess.PACKED_CLOCKS
         if bare := int(((cells == parts[0]) & ~cells.is_in(MISSING_TIME)).sum()):
             notes.append(f"Took midnight for {counted(bare, 'blank')} in {quoted(columns[-1])}.")
     if given:
         return fit_times(cells, table, given, formats=(ISO,))
-    return fit_times(cells, table, reading.formats.get(columns[0]), formats)
+    return fit_times(cells, table, options.formats.get(columns[0]), formats)
 
 
 def read_clocks(
@@ -102,17 +106,17 @@ def real_clocks(clocks: Clocks, label: str, notes: list[str]) -> Clocks:
 
 
 def settle_zone(
-    table: Table, reading: Reading, end: Clocks, start: Clocks | None, notes: list[str]
-) -> Reading:
+    table: Table, options: ReadOptions, end: Clocks, start: Clocks | None, notes: list[str]
+) -> ReadOptions:
     """The options, with the zone or the usual offset that the times show if none is named."""
     columns = [end] if start is None else [end, start]
-    if reading.time_zone:
-        if unclear := sum(map(reading.zone.count_unclear, columns)):
+    if options.time_zone:
+        if unclear := sum(map(options.zone.count_unclear, columns)):
             notes.append(
                 f"A change of the clocks repeats or skips the hour of {counted(unclear, 'time')}: "
                 "read with the offset from before the change."
             )
-        return reading
+        return options
     naive = [(it.wall != NO_TIME) & (it.offset == NO_OFFSET) for it in columns]
     is_timed = [rows & (it.wall % DAY != 0) for rows, it in zip(naive, columns, strict=True)]
     offsets = np.concatenate([it.offset[it.offset != NO_OFFSET] for it in columns])
@@ -123,18 +127,18 @@ def settle_zone(
             f"Some times have an offset from UTC, but {count:,} have none, as in "
             f"{table.place(row)}. Say where those are with --time-zone, such as Europe/Berlin."
         )
-    if reading.utc_offset and count:
+    if options.utc_offset and count:
         notes.append(
-            f"The times have no offset: took UTC{reading.utc_offset / 3600:+g}, as is usual in "
+            f"The times have no offset: took UTC{options.utc_offset / 3600:+g}, as is usual in "
             "the training log."
         )
-    if len(offsets) and reading.utc_offset is None:
+    if len(offsets) and options.utc_offset is None:
         if zone := zone_that_fits(end):
             notes.append(f"The offsets change as in {zone}: took that; --time-zone changes it.")
-            return replace(reading, time_zone=zone)
+            return replace(options, time_zone=zone)
         lowest = int(offsets.min())
-        return replace(reading, utc_offset=lowest + int(np.bincount(offsets - lowest).argmax()))
-    return reading
+        return replace(options, utc_offset=lowest + int(np.bincount(offsets - lowest).argmax()))
+    return options
 
 
 def zone_of_column(cells: pl.Series) -> str | None:
@@ -145,16 +149,16 @@ def zone_of_column(cells: pl.Series) -> str | None:
 
 def place_events(
     table: Table,
-    reading: Reading,
+    options: ReadOptions,
     end: Clocks,
     start: Clocks | None,
     left_out: np.ndarray,
     notes: list[str],
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each event's time, start and local offset. Only the rows `left_out` may have no time."""
-    times, offsets = reading.zone.place_all(end)
-    starts, start_offsets = (times, offsets) if start is None else reading.zone.place_all(start)
-    if reading.shares_date:
+    times, offsets = options.zone.place_all(end)
+    starts, start_offsets = (times, offsets) if start is None else options.zone.place_all(start)
+    if options.shares_date:
         written, times = times, past_midnight(starts, times)
         if late := int((times != written).sum()):
             notes.append(f"Took the next day for the end of {counted(late, 'event')}.")
@@ -165,7 +169,7 @@ def place_events(
     no_end[left_out] = no_start[left_out] = False
     if (blank := no_end & no_start).any():
         raise InputError(
-            f"There is no time in {listed(reading.time + reading.start_time, ' or ')} for "
+            f"There is no time in {listed(options.time + options.start_time, ' or ')} for "
             f"{counted(int(blank.sum()), 'event')}, first in {table.place(int(blank.argmax()))}. "
             "Fill it in, or remove those events. A year before 1900 or after 2996 counts as none."
         )
@@ -174,8 +178,8 @@ def place_events(
     backwards = ~no_end & (starts > times)
     if 2 * backwards.sum() > max(len(times), 10):
         raise InputError(
-            f"Most events start in {listed(reading.start_time)} after they end in "
-            f"{listed(reading.time)}, first in {table.place(int(backwards.argmax()))}. "
+            f"Most events start in {listed(options.start_time)} after they end in "
+            f"{listed(options.time)}, first in {table.place(int(backwards.argmax()))}. "
             "Name the right columns with --start-time and --time."
         )
     for rows, what in (

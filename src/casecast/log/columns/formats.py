@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from casecast.log.reading import Kind
+from casecast.log.read_options import Kind
 from casecast.log.table import Table, texts_of
 from casecast.log.values import numbers, time_guess
 from casecast.log.values.texts import MISSING_VALUE

@@ -7,7 +7,7 @@ import polars as pl
 
 from casecast.errors import InputError
 from casecast.log.matching import folded
-from casecast.log.reading import Reading
+from casecast.log.read_options import ReadOptions
 from casecast.log.table import Table
 from casecast.log.values.texts import case_id_of, first_of_same, join_names, name_of, respell
 from casecast.log.wording import counted, listed, quoted
@@ -16,7 +16,7 @@ _ROUNDED_ID = r"^[0-9](?:[.,][0-9]+)?(?:E\+[0-9]{2}|e\+(?:1[5-9]|[2-9][0-9]))$"
 _FOOTER_ROWS = 10
 
 
-def without_decoration(table: Table, roles: Reading) -> Table:
+def without_decoration(table: Table, roles: ReadOptions) -> Table:
     """Leave out repeats of the header, remarks without a case, and totals below the last event."""
     when = [table.columns[name] for name in roles.time + roles.start_time]
     what = table.columns[roles.activity[0]]

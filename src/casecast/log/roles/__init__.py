@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from casecast.log.names import best_named, is_sure
-from casecast.log.reading import JOINED_ROLES, Reading
+from casecast.log.read_options import JOINED_ROLES, ReadOptions
 from casecast.log.roles.activity import find_activity
 from casecast.log.roles.case import case_keys, find_case, refuse_one_row_a_case
 from casecast.log.roles.content import holds_transitions, not_found
@@ -16,8 +16,12 @@ from casecast.log.wording import listed
 
 
 def find_roles(
-    table: Table, given: Reading, *, spoken_for: Collection[str] = (), single_events: bool = False
-) -> tuple[Reading, list[str]]:
+    table: Table,
+    given: ReadOptions,
+    *,
+    spoken_for: Collection[str] = (),
+    single_events: bool = False,
+) -> tuple[ReadOptions, list[str]]:
     """Fill the roles that `given` leaves empty, and say which were guesses.
 
     A column that is `spoken_for` gets a role only by a sure name.

@@ -27,7 +27,7 @@ JOINED_ROLES = ("case", "activity", "time", "start_time")  # each may have sever
     "resource time_zone attributes sequence utc_offset formats",
 )
 @dataclass(frozen=True)
-class Reading:
+class ReadOptions:
     """The source columns behind each role, and the type of every other column."""
 
     case: tuple[str, ...]
