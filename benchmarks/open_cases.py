@@ -1,75 +1,80 @@
-"""How well open cases are told from ended ones, on public logs cut at past dates.
+"""How well open cases are told from ended ones with no `--closed`, on the export-day test.
 
-    CASECAST_DATA=DIR python -m benchmarks.open_cases [LOG...]
+    CASECAST_DATA=DIR python -m benchmarks.open_cases [--raw] [LOG...]
 
-A case was open at a cut if it has later events. The peer is the usual filter: a case has ended
-if it stands at one of the activities that end at least a tenth of the cases.
+Each log keeps the cases that reach a closing activity, up to that event. With `--raw` it is left
+as it is, with its reopened and abandoned cases. It is cut at three past dates, and a model that is
+trained on the cut lists its open cases. A case was open if it has events after the cut.
+
+A dormant case is on the list, but nobody is asked to look at it. So each share is given twice:
+with the dormant cases as listed, and with them as not listed. The three cuts are pooled.
 """
 
 import os
 import sys
-from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
-from casecast.cohort.endings import fit_endings
-from casecast.log.event_log import ACTIVITY, SECOND
-from casecast.log.read import read_log
+import casecast
+from casecast.errors import InputError
+from casecast.log.event_log import ACTIVITY
 
-SHARES_OF_EVENTS = (0.1, 0.3, 0.5, 0.7, 0.9)
-# Where it is known, the cases without one of these were still open when the log was taken.
-FINAL_ACTIVITIES = {"bpic2012": ["A_DECLINED", "A_CANCELLED", "A_ACTIVATED"]}
-
-
-def cuts(log, name, shares):
-    """The log after each share of its events, and which of its cases were open then."""
-    unfinished = np.zeros(log.case_count, bool)
-    if name in FINAL_ACTIVITIES:
-        final = log.events[ACTIVITY].is_in(FINAL_ACTIVITIES[name]).to_numpy()
-        unfinished = np.bincount(log.case_of_row, final) == 0
-    for share in shares:
-        time = int(np.quantile(log.times, share))
-        started = log.times[log.first_rows] <= time
-        yield log.until(time), (unfinished | (log.times[log.last_rows] > time))[started]
+CUTS = (0.35, 0.55, 0.75)  # of the way through the cases, by their start
+# For each file: every how-manyth case is taken, and the closing activities.
+LOGS = {
+    "helpdesk.xes.gz": (1, ["Closed"]),
+    "bpic2012.xes.gz": (1, ["A_DECLINED", "A_CANCELLED", "A_ACTIVATED"]),
+    "road_traffic_fines.xes.gz": (
+        5,
+        ["Payment", "Send for Credit Collection", "Send Appeal to Prefecture"],
+    ),
+    "hospital_billing.parquet": (5, ["BILLED", "DELETE"]),
+    "bpic2014_filtered.xes.gz": (1, ["Closed"]),
+}
 
 
-def recall_and_precision(endings, cut, was_open):
-    return _rates(~endings.ended(cut, int(cut.times.max())), was_open)
+def up_to_closing(log, activities):
+    rows, closes = np.arange(len(log)), log.events[ACTIVITY].is_in(activities).to_numpy()
+    first = np.minimum.reduceat(np.where(closes, rows, len(log)), log.first_rows)[log.case_of_row]
+    return log.filter((rows <= first) & (first < len(log)))
 
 
-def _rates(listed, was_open):
-    right = (listed & was_open).sum()
-    return right / max(was_open.sum(), 1), right / max(listed.sum(), 1)
+def judge_cut(log, share):
+    """A row for each case of the cut, or None if training asks for `--closed`."""
+    time = int(np.quantile(log.times[log.first_rows], share, method="lower"))
+    cut = log.until(time)
+    try:
+        # The time limit shortens the predictors' fit, on which the list's cases do not depend.
+        table = casecast.train(cut, preset="fast", time_limit=1).predict(cut)
+    except InputError:
+        return None
+    active = table.filter(dormant=False) if "dormant" in table else table
+    going_on = log.case_ids.filter(log.times[log.last_rows] > time)
+    groups = {"open": going_on, "listed": table["case"], "active": active["case"]}
+    return pl.DataFrame({name: cut.case_ids.is_in(it.implode()) for name, it in groups.items()})
 
 
-def _by_common_last_activity(cut):
-    last = cut.events[ACTIVITY].gather(cut.last_rows)
-    _, code, counts = np.unique(last.to_numpy(), return_inverse=True, return_counts=True)
-    return counts[code] < 0.1 * cut.case_count
+def shares(cases, listed):
+    return f"{cases.filter('open')[listed].mean():.1%} / {cases.filter(listed)['open'].mean():.1%}"
 
 
 def main():
-    folder = Path(os.environ["CASECAST_DATA"]) / "logs"
-    print("Share of the open cases that are listed / share of the listed that are open.\n")
-    print(
-        "| Log | Cut | Open | Fitted on the cut | Doubt | On the whole log | With `--closed all` "
-        "| Common last activities |\n" + "| --- " * 8 + "|"
-    )
-    for path in sorted([*folder.glob("*.gz"), *folder.glob("*.parquet")]):
-        name = path.name.split(".")[0]
-        if sys.argv[1:] and name not in sys.argv[1:]:
+    names = [it for it in sys.argv[1:] if it != "--raw"]
+    print("Share of the open cases that are listed / share of the listed cases that are open.\n")
+    print("| Log | Asks for `--closed` | Dormant as listed | Dormant as not listed |")
+    print("| --- " * 4 + "|")
+    for file, (stride, closing) in LOGS.items():
+        if names and file.split(".")[0] not in names:
             continue
-        log = read_log(path)
-        whole = fit_endings(log), fit_endings(log, np.ones(log.case_count, bool))
-        for cut, was_open in cuts(log, name, SHARES_OF_EVENTS):
-            own = fit_endings(cut)
-            rates = [recall_and_precision(endings, cut, was_open) for endings in (own, *whole)]
-            rates.append(_rates(_by_common_last_activity(cut), was_open))
-            first, *others = (f"{recall:.3f} / {precision:.3f}" for recall, precision in rates)
-            day = datetime.fromtimestamp(cut.times.max() / SECOND, UTC).date()
-            cells = name, day, was_open.sum(), first, "yes" if own.doubt else "no", *others
-            print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+        log = casecast.read_log(Path(os.environ["CASECAST_DATA"], "logs", file))
+        log = log.cases(np.arange(log.case_count) % stride == 0)
+        log = log if "--raw" in sys.argv else up_to_closing(log, closing)
+        judged = [it for share in CUTS if (it := judge_cut(log, share)) is not None]
+        cells = [shares(pl.concat(judged), it) if judged else "" for it in ("listed", "active")]
+        asks = f"{len(CUTS) - len(judged)} of {len(CUTS)}"
+        print("| " + " | ".join([file.split(".")[0], asks, *cells]) + " |", flush=True)
 
 
 if __name__ == "__main__":

@@ -8,8 +8,12 @@ from polars.testing import assert_frame_equal
 
 import casecast
 from casecast.cohort.labelling import label_log
+from casecast.errors import InputError
+from casecast.log.event_log import DAY
+from casecast.log.read import read_log
 from tests.live.streams import assert_same, in_batches, stream_of
 from tests.logs import log_of
+from tests.tickets import tickets
 
 OUTCOME = 'F("Reject claim") | duration > 30d'
 CLOSED = 'F("Pay claim") | F("Reject claim")'
@@ -78,3 +82,56 @@ def test_a_later_event_changes_no_live_answer_and_raises_no_alarm(model, claims,
             case = monitor.case(name)
             assert case["probability"] == monitor.close(name)["probability"] == 0
             assert "deadline" not in [alarm["cause"] for alarm in case["alarms"]]
+
+
+def test_the_clock_stops_at_the_closing_event_of_a_real_log(data):
+    log = read_log(data / "logs" / "helpdesk.xes.gz")
+    labels = label_log(log, "duration > 10d", closed='F("Resolve ticket")').labels()
+    time = pl.col("@time")
+    took = time.filter(pl.col("@activity") == "Resolve ticket").min() - time.min()
+    by_hand = log.events.group_by(case="@case").agg(late=took > 10 * DAY).drop_nulls()
+    both = labels.join(by_hand, on="case")
+    assert both.height > 4500
+    assert (both["outcome"] == both["late"]).all()
+
+
+@pytest.mark.parametrize("closed", ['ends("z", "y, \\"or\\"")', """ ends ( 'y, "or"','z' ) """])
+def test_under_ends_a_case_has_ended_while_its_last_event_is_named(closed):
+    log = log_of("az", "azx", "azxz", ["a", 'y, "or"'], "a")
+    study = label_log(log, 'F("x")', closed=closed)
+    assert study.cohort.closed.tolist() == [True, False, True, True, False]
+    assert study.labels()["outcome"].to_list() == [False, True, True, False, None]
+    assert len(study.cohort.log) == len(log)
+
+
+@pytest.mark.parametrize(
+    ("closed", "problem"),
+    [
+        ("ends()", "activities in quotes"),
+        ("ends(z)", "activities in quotes"),
+        ('F("a") & ends("z")', "stands alone"),
+        ('ends("zz")', 'no activity "zz"'),
+        ('ends("a")', "No case meets"),
+    ],
+)
+def test_a_wrong_ends_is_refused(closed, problem):
+    with pytest.raises(InputError, match=problem):
+        label_log(log_of("az"), None, closed=closed)
+
+
+def test_a_column_may_be_called_ends():
+    log = log_of("az", "a", ends=["", "ends(", ""])
+    assert label_log(log, None, closed='F(ends == "ends(")').cohort.closed.tolist() == [True, False]
+
+
+def test_an_outcome_that_follows_the_closing_event_is_offered_ends():
+    log, _ = tickets(400, 0, reopened=0.4)
+    with pytest.raises(InputError, match=r"""only after --closed .* 'ends\("Close"\)'"""):
+        casecast.train(log, 'F("Reopen")', closed='F("Close")', preset="fast")
+    assert "ends(" not in label_log(log, 'F("Escalate")', closed='F("Close")').closing.explanation
+
+    model = casecast.train(log, 'F("Reopen")', closed='ends("Close")', preset="fast")
+    at_close = log.events["@activity"] == "Close"
+    answers = model.predict(log, every_event=True).filter(at_close)
+    assert (answers.unique("case", keep="first")["status"] == "running").all()
+    assert set(model.predict(log)["case"]) == set(log.case_ids.filter(~at_close[log.last_rows]))

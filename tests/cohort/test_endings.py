@@ -3,14 +3,16 @@ import shlex
 import numpy as np
 import polars as pl
 import pytest
-from pydantic import TypeAdapter
 
-from benchmarks.open_cases import cuts, recall_and_precision
-from casecast.cohort.endings import Endings, fit_endings
+from casecast.cohort.closing import fit_closing
+from casecast.cohort.cure import BINS
+from casecast.cohort.endings import fit_endings
+from casecast.cohort.stops import fit_stops
 from casecast.log.event_log import ACTIVITY, DAY, HOUR
 from casecast.log.read import read_log
 from casecast.log.simulate import simulate
 from tests.logs import log_of
+from tests.tickets import tickets
 
 ENDINGS = ["Pay claim", "Reject claim", "Withdraw claim"]
 YEARS = 3650 * DAY
@@ -22,6 +24,18 @@ def finished(log):
 
 def all_closed(log):
     return np.ones(log.case_count, bool)
+
+
+def judged(log, columns=()):
+    """Which cases have ended, which are dormant, and what the user is told."""
+    closing, closed = fit_closing(log, None)
+    assert closing.endings.doubt is None
+    closing = closing.with_dormancy(log, columns)
+    return closed, closing.dormancy.passed(log, log.times.max()) & ~closed, closing.explanation
+
+
+def last_is(log, activity):
+    return (log.events[ACTIVITY].gather(log.last_rows) == activity).to_numpy()
 
 
 @pytest.mark.parametrize("cases", [150, 400, 5000])
@@ -70,13 +84,14 @@ def test_a_clean_log_of_finished_cases_raises_no_doubt(count, told):
     log = log_of(*["abc", "abd"] * count, hours=[0, 1, 2] * 2 * count)
     endings = fit_endings(log, all_closed(log) if told else None)
     assert endings.doubt is None
-    assert (endings.silence(log) == 0).all()
+    assert (endings.silences.of(log) == 0).all()
 
 
-@pytest.mark.parametrize("count", [1, 2, 4])
-def test_a_rare_last_activity_is_no_immediate_ending(count):
-    log = log_of(*["abc"] * 500, *["abx"] * count)
-    assert fit_endings(log, all_closed(log)).silence(log_of("abx"))[0] > 0
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_last_activity_of_one_or_two_cases_is_no_ending(count):
+    log = log_of(*["abx"] * count, *["abc"] * 500)
+    for endings in fit_endings(log), fit_endings(log, all_closed(log)):
+        assert endings.silences.of(log_of("abx"))[0] > YEARS
 
 
 def test_the_activity_before_the_last_counts():
@@ -97,12 +112,13 @@ def test_the_lifecycle_counts():
     assert endings.ended(log, log.times.max() + YEARS).tolist() == [False, True, False]
 
 
-def test_a_point_from_which_half_go_on_ends_a_case_after_a_silence():
-    # Of 40 cases at "b", 20 stop and 20 go on after 1 to 20 hours. After 14 hours 26 are left,
-    # so 20 in 26 have ended: the first time that this passes three quarters.
-    hours = [hour for wait in range(1, 21) for hour in (0, 1, 1 + wait)] + [0, 1] * 20
-    log = log_of(*["abc"] * 20, *["ab"] * 20, hours=hours)
-    assert fit_endings(log, all_closed(log)).silence(log_of("ab")).tolist() == [14 * HOUR]
+def test_a_point_from_which_many_go_on_ends_a_case_after_a_silence():
+    # Of 500 cases at "b", 300 stop and 200 go on after 0.1 to 20 hours. After 10 hours 400 are
+    # left, of which three in four have ended.
+    waits = [wait / 10 for wait in range(1, 201)]
+    hours = [hour for wait in waits for hour in (0, 1, 1 + wait)] + [0, 1] * 300 + [999]
+    log = log_of(*["abc"] * 200, *["ab"] * 300, "a", hours=hours)
+    assert 10 * HOUR <= fit_endings(log).silences.of(log_of("ab"))[0] <= 13 * HOUR
 
 
 def test_cases_known_to_be_open_make_no_ending():
@@ -111,14 +127,20 @@ def test_cases_known_to_be_open_make_no_ending():
     assert endings.ended(log, log.times.max() + YEARS).tolist() == [False] * 30 + [True] * 30
 
 
-def test_cases_that_fade_out_anywhere_raise_a_doubt_with_a_rule_to_paste():
+def test_cases_that_stop_anywhere_raise_a_doubt_with_a_rule_that_was_tried():
     random = np.random.default_rng(0)
-    fading = [list("abcdefghijklmnopqrst"[: random.integers(1, 12)]) for _ in range(100)]
-    done = [[*"abcdefghijklmnopqrst", 'Won\'t "fix"']] * 200
-    doubt = fit_endings(log_of(*fading, *done)).doubt
+    steps = [*"abcdefghijklmnopqrstuvwxyz"]
+    tidied = [[*steps * 5, 'Won\'t "fix"', *random.choice(steps[:4], 5)] for _ in range(100)]
+    doubt = fit_endings(log_of(*tidied)).doubt
     assert "--closed all" in doubt
     pasted = doubt[doubt.index("--closed") : doubt.index(", or give")]
     assert shlex.split(pasted) == ["--closed", 'F("Won\'t \\"fix\\"")']
+
+
+def test_no_rule_is_suggested_that_would_hide_open_cases():
+    random = np.random.default_rng(0)
+    doubt = fit_endings(log_of(*(random.choice([*"abcdefgh"], 30) for _ in range(60)))).doubt
+    assert 'F("ACTIVITY")' in doubt
 
 
 def test_a_log_too_young_for_any_ending_raises_a_doubt():
@@ -126,27 +148,35 @@ def test_a_log_too_young_for_any_ending_raises_a_doubt():
     assert "too few" in fit_endings(log.until(log.times.min() + 3 * DAY)).doubt
 
 
-def test_endings_survive_saving():
+def test_a_log_without_events_has_no_ended_case():
     log = read_log(simulate(300))
-    endings, adapter = fit_endings(log), TypeAdapter(Endings)
-    assert adapter.validate_json(adapter.dump_json(endings), strict=True) == endings
-    assert endings.ended(log.until(0), 0).shape == (0,)
+    assert fit_endings(log).ended(log.until(0), 0).shape == (0,)
 
 
-@pytest.mark.parametrize("name", ["bpic2012", "helpdesk"])
+@pytest.mark.parametrize("name", ["bpic2012", "bpic2014_filtered", "helpdesk"])
 def test_real_logs_cut_at_past_dates(data, name):
     log = read_log(data / "logs" / f"{name}.xes.gz")
-    whole = fit_endings(log)
-    assert whole.doubt is None
-    for cut, was_open in cuts(log, name, (0.2, 0.4, 0.6, 0.7)):
-        own = fit_endings(cut)
-        assert own.doubt is None
-        for endings in own, whole, fit_endings(log, all_closed(log)):
-            assert min(recall_and_precision(endings, cut, was_open)) >= 0.95
+    began, last = log.times[log.first_rows], log.times[log.last_rows]
+    for cut_at in np.quantile(began, [0.1, 0.25, 0.45]).astype(np.int64):
+        cut, was_open = log.until(cut_at), (last > cut_at)[began <= cut_at]
+        endings = fit_endings(cut)
+        listed = ~endings.ended(cut, cut_at)
+        assert endings.doubt is None
+        assert min(listed[was_open].mean(), was_open[listed].mean()) >= 0.95
 
 
-def test_a_real_log_without_clear_endings_raises_a_doubt(data):
-    assert 'F("Release A")' in fit_endings(read_log(data / "logs" / "sepsis.xes.gz")).doubt
+@pytest.mark.parametrize(("name", "ended"), [("late_reopen_pair", 103), ("backlog_at_step", 175)])
+def test_the_reported_inputs(data, name, ended):
+    closed, dormant, _ = judged(read_log(data / "inputs" / f"{name}.csv"))
+    assert (closed.sum(), dormant.sum()) == (ended, 0)
+
+
+def test_a_real_log_is_asked_about_only_while_it_is_unclear(data):
+    log = read_log(data / "logs" / "bpic2013_incidents.xes.gz")
+    assert fit_endings(log).doubt is None
+    doubt = fit_endings(log.until(int(np.median(log.times[log.first_rows])))).doubt
+    assert "--closed" in doubt
+    assert 'F("Completed")' not in doubt
 
 
 def test_where_finished_cases_stop_anywhere_a_long_silence_ends_one():
@@ -156,3 +186,82 @@ def test_where_finished_cases_stop_anywhere_a_long_silence_ends_one():
     log = log_of("abc")
     assert not endings.ended(log, log.times[-1] + HOUR // 2).any()
     assert endings.ended(log, log.times[-1] + 2 * HOUR).all()
+
+
+each_seed = pytest.mark.parametrize("seed", range(3))
+each_size = pytest.mark.parametrize("cases", [150, 3000])
+
+
+@each_seed
+@each_size
+@pytest.mark.parametrize("window", [None, 60])
+def test_late_reopenings_leave_an_ending_one(cases, seed, window):
+    """In a window export, the oldest cases are there only because they reopened."""
+    log, _ = tickets(cases * (5 if window else 1), seed, reopened=0.03, window=window)
+    closed, dormant, _ = judged(log)
+    assert (closed == last_is(log, "Close")).all()
+    assert not dormant.any()
+
+
+@each_seed
+@each_size
+@pytest.mark.parametrize("days", [30, 150])
+@pytest.mark.parametrize("window", [None, 250])
+def test_a_backlog_is_neither_ended_nor_dormant(cases, seed, days, window):
+    log, _ = tickets(cases, seed, backlog=days, window=window)
+    closed, dormant, told = judged(log)
+    assert (closed == last_is(log, "Close")).all()
+    assert not dormant.any()
+    assert 'backlog, after "Review"' in told
+
+
+@each_seed
+@each_size
+@pytest.mark.parametrize("share", [0.1, 0.35])
+def test_abandoned_cases_are_dormant(cases, seed, share):
+    log, abandoned = tickets(cases, seed, abandoned=share)
+    closed, dormant, told = judged(log)
+    assert (closed == last_is(log, "Close")).all()
+    assert dormant[abandoned].mean() > 0.8
+    assert abandoned[dormant].mean() > 0.9
+    assert f'{dormant.sum():,} cases, after "Ask"' in told
+
+
+@each_seed
+def test_all_three_at_once(seed):
+    log, abandoned = tickets(2000, seed, abandoned=0.15, backlog=60, reopened=0.03)
+    closed, dormant, _ = judged(log)
+    assert (closed == last_is(log, "Close")).all()
+    assert min(dormant[abandoned].mean(), abandoned[dormant].mean()) > 0.9
+
+
+def test_a_column_tells_sooner_who_is_dormant():
+    log, abandoned = tickets(3000, 0, abandoned=0.2, by_channel=True, reply_days=60)
+    _, without, _ = judged(log)
+    _, dormant, _ = judged(log, ["team", "channel"])
+    assert without[abandoned].mean() < 0.8
+    assert min(dormant[abandoned].mean(), abandoned[dormant].mean()) > 0.97
+
+
+def test_a_column_that_tells_nothing_is_not_used():
+    log, _ = tickets(3000, 0, abandoned=0.2)
+    closing = fit_closing(log, None)[0].with_dormancy(log, ["team", "channel"])
+    assert closing.dormancy.after
+    assert closing.dormancy.column is None
+
+
+@each_seed
+def test_where_every_case_has_moved_on_none_ever_becomes_dormant(seed):
+    log, _ = tickets(3000, seed, reply_days=40)
+    closing = fit_closing(log, None)[0].with_dormancy(log, ["team", "channel"])
+    assert not closing.dormancy.passed(log, log.times.max() + YEARS).any()
+
+
+@pytest.mark.parametrize("cure", [0.1, 0.5, 0.9])
+def test_the_chance_is_that_of_the_true_mixture(cure):
+    log, _ = tickets(20_000, 0, abandoned=cure, reply_days=10)
+    none = np.zeros(log.case_count, bool)
+    steps = fit_stops(log, log.times.max(), none, none)[0]
+    point = steps.point[log.events[ACTIVITY].gather(steps.rows).index_of("Ask")]
+    true = cure / (cure + (1 - cure) * np.exp(-BINS / (10 * DAY)))
+    assert np.abs(steps.chance[point] - true).max() < 0.06

@@ -12,6 +12,7 @@ import pytest
 
 from casecast import InputError, Monitor
 from casecast.cohort.endings import Endings
+from casecast.cohort.silences import Silences
 from casecast.log.event_log import DAY
 from casecast.log.records import read_records
 from tests.live.processes import COMMAND, kill_under_load, serving
@@ -37,7 +38,7 @@ def test_a_restart_goes_on_where_it_stopped(watchful, log, events, tmp_path):
 
 
 def test_a_new_model_reads_the_events_again(watchful, fast_model, log, events, tmp_path):
-    never_ends = replace(fast_model.closing, endings=Endings({}, {}, ""))
+    never_ends = replace(fast_model.closing, endings=Endings(Silences()))
     successor = replace(fast_model, closing=never_ends)
     with Monitor(watchful, tmp_path, "events") as monitor:
         monitor.observe(events)
@@ -89,7 +90,7 @@ def test_an_export_fills_in_what_the_state_lacks_wherever_that_is(monitor, watch
 
 
 def test_cases_that_ended_on_the_wall_clock_are_open_on_the_events(watchful, log, tmp_path):
-    fading = replace(watchful.closing, endings=Endings({}, {}, "", otherwise=100 * DAY))
+    fading = replace(watchful.closing, endings=Endings(Silences(otherwise=100 * DAY)))
     model = replace(watchful, closing=fading)
     with Monitor(model, tmp_path, "wall", time_zone="UTC") as monitor:
         monitor.load(log)

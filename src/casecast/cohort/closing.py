@@ -1,19 +1,28 @@
 """Which cases are over: by the user's rule, or by the endings learned from the log."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
-from casecast.cohort.endings import Endings, fit_endings
+from casecast.cohort.endings import Endings, fit_dormancy, fit_endings, last_activities
+from casecast.cohort.silences import Silences
 from casecast.errors import InputError
 from casecast.log.event_log import EventLog
+from casecast.log.wording import counted
 from casecast.rules.cost import Cost
+from casecast.rules.formula import tests_in
 from casecast.rules.judge import judge
 from casecast.rules.rule import SATISFIED, Rule, compile_rule
 from casecast.storage.parts import stored
 
+QUOTED = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"""
+ENDS = re.compile(rf"\s*ends\s*\(\s*{QUOTED}(\s*,\s*{QUOTED})*\s*\)\s*", re.DOTALL)
 
-@stored("closing", "explanation rule endings only_at_export")
+
+@stored("closing", "explanation rule endings only_at_export dormancy")
 @dataclass(frozen=True)
 class Closing:
     """How to tell a closed case: exactly one of `rule` and `endings` is set."""
@@ -24,6 +33,7 @@ class Closing:
     # The rule reads a column that has the export day's value on every row. That tells whether a
     # case is closed now, but not at which event it closed.
     only_at_export: bool = False
+    dormancy: Silences = field(default_factory=Silences)  # after which an open case is dormant
 
     def closed(self, log: EventLog, now: int) -> np.ndarray:
         """Whether each case is over at `now`, which no event of the log is later than."""
@@ -43,8 +53,21 @@ class Closing:
         """For how long after its last event a finished case still looks open."""
         if self.endings is None:
             return np.zeros(log.case_count, np.int64)
-        silence = self.endings.silence(log)
+        silence = self.endings.silences.of(log)
         return np.where(silence > np.ptp(log.times), 0, silence)
+
+    def with_dormancy(self, log: EventLog, columns: Sequence[str]) -> Self:
+        """Learn which open cases are dormant. `columns` are those that hold no hindsight."""
+        end, log = int(log.times.max()), self.trim(log)
+        closed = self.closed(log, end)
+        dormancy = fit_dormancy(log, end, closed, columns)
+        explanation = self.explanation
+        if (dormant := dormancy.passed(log, end) & ~closed).any():
+            explanation += (
+                " Listed as dormant, since they will probably never move again: "
+                f"{counted(int(dormant.sum()), 'case')}{last_activities(log, dormant)}."
+            )
+        return replace(self, explanation=explanation, dormancy=dormancy)
 
 
 def fit_closing(
@@ -58,6 +81,8 @@ def fit_closing(
     if closed.strip().casefold() == "all":
         every = np.ones(log.case_count, bool)
         return closed_as_told(log, every, "Every case of this log counts as closed."), every
+    if re.search(r"(?<![\w:])ends\s*\(", re.sub(f"{QUOTED}|`[^`]*`", '""', closed)):
+        return _ending_at(log, closed)
 
     rule = compile_rule(closed, log, cost=cost)
     holds = _holds_after_each_event(rule, log)
@@ -77,6 +102,23 @@ def fit_closing(
 def closed_as_told(log: EventLog, closed: np.ndarray, explanation: str) -> Closing:
     """For a log whose closed cases are known: other logs are judged by how these ended."""
     return Closing(explanation, endings=fit_endings(log, closed))
+
+
+def _ending_at(log: EventLog, text: str) -> tuple[Closing, np.ndarray]:
+    """For `ends("Closed", "Cancelled")`: a case has ended while its last event is one of these."""
+    if not ENDS.fullmatch(text):
+        raise InputError(
+            f"Cannot read --closed {text}. ends takes activities in quotes and stands alone, as in "
+            """--closed 'ends("Closed", "Cancelled")'."""
+        )
+    written = re.findall(QUOTED, text, re.DOTALL)
+    names = (str(test.value) for test in tests_in(compile_rule(" | ".join(written), log).formula))
+    endings = Endings(Silences(dict.fromkeys(names, 0)))
+    is_closed = endings.ended(log, int(log.times.max()))
+    if not is_closed.any():
+        raise InputError(f"No case meets --closed {text}. Name activities that cases end with.")
+    explanation = f"A case has ended while its last event is {' or '.join(written)}."
+    return Closing(explanation, endings=endings), is_closed
 
 
 def counted_rows(log: EventLog, closes: np.ndarray) -> np.ndarray:

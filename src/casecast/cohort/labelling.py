@@ -1,7 +1,7 @@
 """From the user's question and options to a labelled cohort."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,12 @@ from casecast.cohort.audit import Finding, audit
 from casecast.cohort.closing import Closing, closed_as_told, fit_closing
 from casecast.cohort.cohort import Cohort, label_cases
 from casecast.cohort.label_table import verdicts_from_table
+from casecast.cohort.suggestions import offer_ends
 from casecast.errors import InputError
 from casecast.log.event_log import EventLog
 from casecast.log.read_options import ReadOptions
 from casecast.rules.cost import Cost, fit_cost
+from casecast.rules.judge import judge
 from casecast.rules.rule import SATISFIED, UNDECIDED, Rule, compile_rule
 
 Outcome = str | Mapping[Any, Any] | pl.DataFrame | Any
@@ -29,6 +31,7 @@ class Labelling:
     closing: Closing
     rule: Rule | None
     cost: Cost | None
+    advice: str = ""  # sentences to append, where `--closed` seems to cut off the outcome
 
     def audit(self, use: Collection[str] = (), ignore: Collection[str] = ()) -> dict[str, Finding]:
         """Which columns may be features, given what the rules and the cost read."""
@@ -94,7 +97,26 @@ def label_log(
         closing, is_closed = fit_closing(log, closed, costing)
     if closing.endings and closing.endings.doubt and not despite_doubt:
         raise InputError(closing.endings.doubt)
-    return Labelling(label_cases(log, closing, is_closed, rule or verdicts), closing, rule, costing)
+    cohort = label_cases(log, closing, is_closed, rule or verdicts)
+    advice = _outcome_after_closing(log, cohort, rule) if rule else ""
+    closing = replace(closing, explanation=closing.explanation + advice)
+    return Labelling(cohort, closing, rule, costing, advice)
+
+
+def _outcome_after_closing(log: EventLog, cohort: Cohort, rule: Rule) -> str:
+    """Advice, if most cases for which the outcome is true owe that to events that do not count."""
+    if len(cohort.log) == len(log):
+        return ""
+    is_true = cohort.outcome == SATISFIED
+    only_later = cohort.closed & ~is_true & (judge(rule, log).final[log.last_rows] == SATISFIED)
+    if only_later.sum() <= is_true.sum():
+        return ""
+    closing_rows = (log.first_rows + cohort.log.lengths - 1)[cohort.closed]
+    return (
+        f" For {only_later.sum():,} cases the outcome is true only after --closed holds, against "
+        f"{is_true.sum():,} before. If cases reopen, and their later events should count, give "
+        f"{offer_ends(log, closing_rows)}."
+    )
 
 
 def describe_columns(

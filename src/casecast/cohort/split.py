@@ -50,9 +50,9 @@ def shortage(cohort: Cohort, with_outcome: bool) -> str | None:
     )
 
 
-def require_enough(cohort: Cohort, with_outcome: bool) -> None:
+def require_enough(cohort: Cohort, with_outcome: bool, advice: str = "") -> None:
     if problem := shortage(cohort, with_outcome):
-        raise InputError(problem)
+        raise InputError(problem + advice)
 
 
 def split_by_time(cohort: Cohort, with_outcome: bool) -> Split | None:

@@ -3,15 +3,15 @@
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from casecast.cohort.moments import event_moments
-from casecast.log.event_log import ACTIVITY, CASE, EventLog
+from casecast.cohort.silences import Silences
+from casecast.log.event_log import ACTIVITY, EventLog
 from casecast.log.walk import Arrays, Moments, walk
 from casecast.model.answers import answers, frozen_at_close
 from casecast.model.model import Model
 from casecast.model.tracker import part
-from casecast.rules.rule import NEVER, SATISFIED, UNDECIDED
+from casecast.rules.rule import SATISFIED, UNDECIDED
 
 
 class Scores(NamedTuple):
@@ -35,6 +35,7 @@ class Scorer:
         return self.tracker.start(cases) | {
             "lapsed": np.zeros(cases, bool),
             "sequence": np.full(cases, np.nan),
+            "value": np.full(cases, None),  # at the last event, of the column that tells dormancy
             # These two have a column for the event before the last, and one for the last.
             "smoothed": np.full((cases, 2), np.nan),
             "steps": np.full((cases, 2, len(self._step_columns)), None),
@@ -43,7 +44,7 @@ class Scorer:
     def advance(self, state: Arrays, events: Arrays) -> None:
         state["lapsed"] |= self._lapses(state, events["features/time"])
         state["steps"][:, 0] = state["steps"][:, 1]
-        state["steps"][:, 1] = events["step"]
+        state["steps"][:, 1], state["value"][:] = events["step"], events["value"]
         self.tracker.advance(state, events)
 
     def follow(self, log: EventLog, state: Arrays) -> tuple[Scores, Arrays]:
@@ -53,7 +54,8 @@ class Scorer:
         if self.smooths:
             self.predictor.smooth_events(log, forecast["outcome/final"], state["smoothed"])
         forecast = frozen_at_close(forecast, log, self.model.closing)
-        return self._scores(forecast, forecast["closed"], forecast["lapsed"]), state
+        columns = answers(forecast, self.predictor, forecast["closed"])
+        return Scores(columns, forecast["closes"], forecast["lapsed"]), state
 
     def last_answer(self, log: EventLog, closed: bool) -> Arrays:
         """The answer for one case that is over, as of the event that ended it."""
@@ -75,28 +77,30 @@ class Scorer:
         if self.smooths:
             before = state["smoothed"][:, 0]
             forecast["outcome/final"] = self.predictor.smooth(before, forecast["outcome/final"])
-        return self._scores(forecast, closed, state["lapsed"] | self._lapses(state, times))
+        dormancy = _look_up(self.model.closing.dormancy, state["steps"], state["value"])
+        dormant = times - state["features/time"] >= dormancy
+        lapsed = (state["lapsed"] | self._lapses(state, times)) & ~dormant
+        return Scores(
+            answers(forecast, self.predictor, closed, dormant), forecast["closes"], lapsed
+        )
 
-    def silence(self, steps: np.ndarray, events: np.ndarray) -> np.ndarray:
+    def silence(self, steps: np.ndarray) -> np.ndarray:
         """The silence after which each case counts as ended, from its last two steps."""
         endings = self.model.closing.endings
-        if endings is None:
-            return np.full(len(steps), NEVER)
-        known = np.column_stack([events > 1, events > 0])
-        columns = dict(zip(self._step_columns, steps[known].T.tolist(), strict=True))
-        tails = pl.DataFrame({CASE: np.nonzero(known)[0], **columns})
-        return endings.silence(EventLog(tails, self.model.read_options))
+        return _look_up(
+            endings.silences if endings else Silences(), steps, np.full(len(steps), None)
+        )
 
     def _walk(self, log: EventLog, state: Arrays, moments: Moments) -> tuple[Arrays, Arrays]:
         steps = [log.events.get_column(name).to_list() for name in self._step_columns]
-        events = self.tracker.encode(log) | {"step": np.array(steps, object).T}
+        column = self.model.closing.dormancy.column
+        values = log.events.get_column(column).to_list() if column else [None] * len(log)
+        own = {"step": np.array(steps, object).T, "value": np.array(values, object)}
+        events = self.tracker.encode(log) | own
         return walk(self, events, log.offsets, moments, self._read, state)
 
     def _read(self, state: Arrays, now: np.ndarray) -> Arrays:
         return self.tracker.read(state, now) | {"lapsed": state["lapsed"]}
-
-    def _scores(self, forecast: Arrays, closed: np.ndarray | bool, lapsed: np.ndarray) -> Scores:
-        return Scores(answers(forecast, self.predictor, closed), forecast["closes"], lapsed)
 
     def _lapses(self, state: Arrays, now: np.ndarray) -> np.ndarray | bool:
         """Whether the rule has become true in the wait from a case's last event until `now`."""
@@ -108,3 +112,8 @@ class Scorer:
         if lapses.any():
             lapses &= rule.verdict(ruled, state["features/time"]) == UNDECIDED
         return lapses
+
+
+def _look_up(silences: Silences, steps: np.ndarray, values: np.ndarray) -> np.ndarray:
+    tails = zip(steps.tolist(), values.tolist(), strict=True)
+    return np.array([silences.at(*pair, value) for pair, value in tails], np.int64)

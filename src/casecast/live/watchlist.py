@@ -20,6 +20,7 @@ UNSCORED = {
     "remaining_days": np.array([0.0]),
     "deadline": np.array([NEVER]),
     "alarm": np.array([False]),
+    "dormant": np.array([False]),
 }
 
 
@@ -50,8 +51,7 @@ class Watchlist:
         """Take off the cases that have been silent for as long as ended ones are."""
         cases = self.cases
         if len(slots := cases.where(cases["silence"] < 0)):
-            silence = self.scorer.silence(cases["steps"][slots], cases["features/events"][slots])
-            cases.update(slots, {"silence": silence})
+            cases.update(slots, {"silence": self.scorer.silence(cases["steps"][slots])})
         ended = cases.where(np.maximum(now - cases["features/time"], 0) >= cases["silence"])
         if names := cases["name"][ended].tolist():
             cases.drop(names)
@@ -68,6 +68,7 @@ class Watchlist:
     def ranked(self, slots: np.ndarray, most: int) -> np.ndarray:
         """The first few: running cases by falling probability, then by the time that is left."""
         rank = self.cases["running"][slots] * 2 + self.cases["probability"][slots]
+        rank -= self.cases["dormant"][slots] * 4
         if 0 < most < len(slots):
             leading = rank >= np.partition(rank, -most)[-most]
             slots, rank = slots[leading], rank[leading]
@@ -85,15 +86,16 @@ class Watchlist:
                 self.cases["name"][some].tolist(), columns, self.scorer.model.read_options
             )
         # In a long list, the ranks come from scores that are a little older than these.
-        return sorted(rows, key=lambda it: (it["status"], it.get("probability", 0)), reverse=True)
+        return sorted(rows, key=_rank, reverse=True)
 
     def counts(self) -> dict[str, int | list[int]]:
-        running = self.cases.where(self.cases["running"])
+        running = self.cases.where(self.cases["running"] & ~self.cases["dormant"])
         chances = self.cases["probability"][running]
         bands = (chances * RISK_BANDS).astype(np.intp).clip(0, RISK_BANDS - 1)
         return {
             "open": len(self.cases),
             "running": len(running),
+            "dormant": len(self.cases.where(self.cases["dormant"])),
             "at_risk": int(self.cases["alarm"][running].sum()),
             "by_risk": np.bincount(bands, minlength=RISK_BANDS).tolist(),
         }
@@ -111,7 +113,11 @@ class Watchlist:
         return alarms
 
 
+def _rank(row: Record) -> tuple[bool, str, float]:
+    return not row["dormant"], row["status"], row.get("probability", 0)
+
+
 def _standing(columns: Arrays, times: np.ndarray) -> Arrays:
-    kept = ("probability", "remaining_days", "deadline", "alarm")
+    kept = ("probability", "remaining_days", "deadline", "alarm", "dormant")
     standing = {name: columns[name] for name in kept if name in columns}
     return standing | {"scored_at": times, "running": columns["status"] == "running"}

@@ -12,8 +12,16 @@ from casecast.model.tracker import part
 from casecast.rules.rule import NEVER, UNDECIDED
 
 
-def answers(forecast: Arrays, predictor: Predictor, closed: np.ndarray | bool) -> Arrays:
-    """The answer at each moment. `closed` marks the cases that were closed explicitly."""
+def answers(
+    forecast: Arrays,
+    predictor: Predictor,
+    closed: np.ndarray | bool,
+    dormant: np.ndarray | bool = False,
+) -> Arrays:
+    """The answer at each moment. `closed` marks the cases that were closed explicitly.
+
+    At one of its own events, a case is never `dormant`.
+    """
     undecided = forecast["verdict"] == UNDECIDED
     verdict = np.where(closed & undecided, forecast["final"], forecast["verdict"])
     running = verdict == UNDECIDED
@@ -28,9 +36,10 @@ def answers(forecast: Arrays, predictor: Predictor, closed: np.ndarray | bool) -
     if "deadline" in forecast:
         columns["deadline"] = np.where(running, forecast["deadline"], NEVER)
         columns["days_left"] = np.where(running, forecast["days_left"], np.nan)
+    is_dormant = np.zeros_like(running) | dormant
     if "probability" in columns and predictor.threshold is not None:
-        columns["alarm"] = running & (columns["probability"] >= predictor.threshold)
-    return columns
+        columns["alarm"] = running & ~is_dormant & (columns["probability"] >= predictor.threshold)
+    return columns | {"dormant": is_dormant}
 
 
 def frozen_at_close(forecast: Arrays, log: EventLog, closing: Closing) -> Arrays:

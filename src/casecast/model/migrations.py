@@ -7,6 +7,7 @@ from typing import Any
 
 import safetensors.numpy
 
+from casecast.cohort.silences import Silences
 from casecast.log.read_options import ReadOptions
 from casecast.rules.calendar import USUAL_HOURS, Calendar
 from casecast.rules.cost import Cost
@@ -24,7 +25,7 @@ def _from_1(model: Data) -> Part:
         model | {"config": _config(model), "history": history},
         {"reading": "read_options", "familiarity": "drift"},
         read_options=_read_options,
-        closing=_of("closing", rule=_rule, endings=_of("endings")),
+        closing=_closing,
         findings=_each(_of("finding")),
         predictor=_predictor,
         history=_of("history"),
@@ -58,6 +59,19 @@ def _config(model: Data) -> Part:
     }
     unknown = ("time_limit", "encoding", "bucketing", "balance", "search")
     return _part("train_config", options | dict.fromkeys(unknown))
+
+
+def _closing(old: Data) -> Part:
+    """No case was dormant."""
+    return _part("closing", old | {"dormancy": to_data(Silences())}, rule=_rule, endings=_endings)
+
+
+def _endings(old: Data) -> Part:
+    """Steps and pairs had a table each, under the same names."""
+    endings = dict(old)
+    after = endings.pop("after_step") | endings.pop("after_pair")
+    silences = {"after": after, "column": None, "otherwise": endings.pop("otherwise")}
+    return _part("endings", endings | {"silences": _part("silences", silences)})
 
 
 def _read_options(reading: Data) -> Part:

@@ -50,7 +50,7 @@ class Scoring:
         else:
             table = pl.concat(tables)
             ranking = [it for it in ("status", "probability", "remaining_days") if it in table]
-            yield table.sort(ranking, descending=True, maintain_order=True)
+            yield table.sort(~pl.col("dormant"), *ranking, descending=True, maintain_order=True)
 
     def open_cases(self, whole: EventLog, now: int) -> EventLog:
         log = whole.until(now)
@@ -79,7 +79,8 @@ class Scoring:
 
     def _case_rows(self, log: EventLog, now: int) -> pl.DataFrame:
         moments = Moments(log.last_rows, np.full(log.case_count, now))
-        columns = answers(self.predictor.forecast_log(log, moments), self.predictor, False)
+        forecast = self.predictor.forecast_log(log, moments)
+        columns = answers(forecast, self.predictor, False, self.closing.dormancy.passed(log, now))
         table = as_frame(log.case_ids, columns, log.read_options)
         if self.predictor.outcome:
             reasons = explain(self.predictor, log.cases(columns["status"] == "running"), now)

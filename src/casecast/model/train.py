@@ -110,7 +110,7 @@ def _train(
         pause=config.pause,
     )
     cohort, rules = labelling.cohort, (labelling.rule, labelling.closing.rule, labelling.cost)
-    require_enough(cohort, with_outcome)
+    require_enough(cohort, with_outcome, labelling.advice)
     split = split_by_time(cohort, with_outcome)
 
     def plan_for(cases: Cohort) -> Plan:
@@ -137,18 +137,19 @@ def _train(
         threshold = tested.best_threshold if tested else config.alarms.untested_threshold()
         predictor = replace(predictor, threshold=threshold)
     tracker = predictor.tracker
+    closing = labelling.closing.with_dormancy(log, tracker.encoder.fields.columns)
     learned_from = sample_cases(cohort, preset.most_events, seed).log
     return Model(
         replace(config, learners=()),
         log.read_options,
-        labelling.closing,
+        closing,
         plan.findings,
         predictor,
         record_history(log),
         fit_drift_reference(log, learned_from, tracker.encoder.fields, tracker.sources),
         assessment,
         find_drivers(predictor, sample_cases(cohort, DRIVER_EVENTS, seed)) if with_outcome else (),
-        tuple(_notes(labelling, predictor, preset, is_tested=bool(split))),
+        (closing.explanation, *_notes(labelling, predictor, preset, is_tested=bool(split))),
     )
 
 
@@ -173,7 +174,6 @@ def _notes(
     labelling: Labelling, predictor: Predictor, preset: Preset, is_tested: bool
 ) -> Iterator[str]:
     cohort = labelling.cohort
-    yield labelling.closing.explanation
     if young := np.sum(~old_enough(cohort, cohort.resolved_at(predictor.outcome is not None))):
         yield (
             f"The {young:,} youngest cases are not learned from: "

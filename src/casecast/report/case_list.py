@@ -12,7 +12,17 @@ from casecast.model.reasons.wording import span
 
 REASON = re.compile(r"(.+?) \((up|down)\)(?: \| |$)", re.DOTALL)
 # Each of these has a place of its own in the report and the terminal. Any other is a forecast.
-PLACED = ("case", "events", "time", "status", "probability", "alarm", "reasons", "unseen")
+PLACED = (
+    "case",
+    "events",
+    "time",
+    "status",
+    "probability",
+    "alarm",
+    "dormant",
+    "reasons",
+    "unseen",
+)
 PLACED_DEADLINE = ("deadline", "days_left")
 
 
@@ -24,12 +34,16 @@ class CaseList:
     table: pl.DataFrame
 
     @property
+    def dormant(self) -> pl.DataFrame:
+        return self.table.filter(dormant=True)
+
+    @property
     def running(self) -> pl.DataFrame:
-        return self.table.filter(status="running")
+        return self.table.filter(status="running", dormant=False)
 
     @property
     def decided(self) -> pl.DataFrame:
-        return self.table.filter(status="decided")
+        return self.table.filter(status="decided", dormant=False)
 
     @property
     def decided_true(self) -> int:

@@ -25,7 +25,18 @@ def is_honest(assessment: Assessment | None) -> bool:
 
 
 def headline(cases: CaseList) -> str:
-    total, alarms = cases.table.height, cases.alarms
+    dormant = cases.dormant.height
+    active = cases.table.height - dormant
+    apart = f"{'is' if dormant == 1 else 'are'} dormant, and will probably never move again."
+    if not dormant:
+        return _on_active_cases(cases, active)
+    if not active:
+        return f"No case is under way. {dormant:,} {apart}"
+    return f"{_on_active_cases(cases, active)} {dormant:,} more {apart}"
+
+
+def _on_active_cases(cases: CaseList, total: int) -> str:
+    alarms = cases.alarms
     if not total:
         return "No case is open."
     if not cases.has("probability"):

@@ -8,7 +8,7 @@ import numpy as np
 from casecast.cohort.audit.attribute import Attribute, Treatment
 from casecast.cohort.audit.hindsight import Hindsight
 from casecast.cohort.audit.names import speaks_of_ending
-from casecast.cohort.endings import fit_endings
+from casecast.cohort.endings import clearly_open
 from casecast.errors import InputError, near_matches
 from casecast.log.event_log import EventLog
 from casecast.storage.parts import stored
@@ -42,7 +42,7 @@ def audit(
     use, ignore = ([names] if isinstance(names, str) else names for names in (use, ignore))
     _check_overrides(log.read_options.attributes, labels, use, ignore)
     if closed is None or closed.all():
-        closed = _plainly_closed(log)
+        closed = ~clearly_open(log)  # Even a log that is said to be finished may hold a few.
     if outcome is None:
         outcome = np.full(log.case_count, -1, np.int8)
     columns = [Attribute(log, name) for name in log.read_options.attributes]
@@ -74,12 +74,6 @@ def audit(
     return {
         column.name: Finding(*judge(column), column.treat_as, column.per_case) for column in columns
     }
-
-
-def _plainly_closed(log: EventLog) -> np.ndarray:
-    """All cases but the clearly open ones, which even a log said to be finished may hold."""
-    endings = fit_endings(log)
-    return endings.ended(log, int(log.times.max(initial=0))) | (endings.doubt is not None)
 
 
 def _check_overrides(

@@ -23,6 +23,7 @@ class _Counts(Collector):
         yield CounterMetricFamily("casecast_alarms", "Alarms raised", counts["alarms"])
         yield GaugeMetricFamily("casecast_open_cases", "Cases on the list", counts["open"])
         yield GaugeMetricFamily("casecast_running_cases", "Undecided ones", counts["running"])
+        yield GaugeMetricFamily("casecast_dormant_cases", "Dormant ones", counts["dormant"])
         yield GaugeMetricFamily("casecast_cases_at_risk", "Over the threshold", counts["at_risk"])
 
 

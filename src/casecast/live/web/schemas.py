@@ -39,6 +39,7 @@ class Answer(Shape):
     deadline: Time | None = None
     days_left: float | None = None
     alarm: bool | None = Field(None, description="Running, and at or above the threshold")
+    dormant: bool = Field(description="It has no ending, but will probably never move again")
 
 
 class Listed(Answer):
@@ -47,7 +48,8 @@ class Listed(Answer):
 
 class Counts(Shape):
     open: int
-    running: int
+    running: int = Field(description="Undecided, and not dormant")
+    dormant: int
     at_risk: int
     by_risk: list[int] = Field(description="Running cases in each tenth of probability")
     events: int

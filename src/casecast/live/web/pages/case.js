@@ -8,7 +8,7 @@ function fact(label, value, note) {
 
 function facts(one, about) {
   const running = one.status === "running";
-  const state = !one.open ? "this case is over" : one.alarm ? "at risk" : "still open";
+  const state = !one.open ? "this case is over" : one.dormant ? "dormant" : one.alarm ? "at risk" : "still open";
   const range = (name) => `${name}_low` in one &&
     `likely ${inWords(name, one[`${name}_low`])} to ${inWords(name, one[`${name}_high`])}`;
   return html("div", { class: `facts${one.alarm && one.open ? " alarming" : ""}` },

@@ -4,6 +4,7 @@ const [PAGE, FEED, PAUSE] = [25, 14, 2000];
 let [offset, turn, timer, about, now] = [0, 0];
 
 function risk(row) {
+  if (row.dormant) return html("span", { class: "tag" }, "dormant");
   if (row.status !== "running") return html("span", { class: "tag" }, verdict(row));
   return html("span", { class: `risk${row.alarm ? " high" : ""}` },
     html("b", {}, percent(row.probability)), bar(row.probability, row.alarm ? "high" : ""));
@@ -24,8 +25,9 @@ function showTotals(counts) {
     ? ["Risk is the chance of this outcome: ", html("code", {}, about.outcome)]
     : about.predicts_outcome ? "Risk is the chance of the outcome that the model learned" : "The longest to go first");
   show(byId("open"), number(counts.open));
-  const decided = counts.open - counts.running;
-  show(byId("open-note"), decided ? `${number(decided)} already decided` : "cases");
+  const decided = counts.open - counts.running - counts.dormant;
+  const apart = [decided && `${number(decided)} already decided`, counts.dormant && `${number(counts.dormant)} dormant`];
+  show(byId("open-note"), apart.filter(Boolean).join(", ") || "cases");
   show(byId("at-risk"), hasThreshold ? number(counts.at_risk) : "–");
   show(byId("threshold"), hasThreshold ? `risk of ${percent(about.threshold)} or more` : "the model has no threshold");
   show(byId("alarm-count"), number(counts.alarms));
