@@ -135,3 +135,8 @@ def test_an_outcome_that_follows_the_closing_event_is_offered_ends():
     answers = model.predict(log, every_event=True).filter(at_close)
     assert (answers.unique("case", keep="first")["status"] == "running").all()
     assert set(model.predict(log)["case"]) == set(log.case_ids.filter(~at_close[log.last_rows]))
+
+
+def test_the_offered_ends_omit_a_closing_activity_that_nearly_all_cases_leave():
+    log = log_of(*["abc"] * 50, "ab")
+    assert label_log(log, 'F("c")', closed='F("b")').advice.endswith("""'ends("c")'.""")

@@ -143,6 +143,34 @@ def test_no_rule_is_suggested_that_would_hide_open_cases():
     assert 'F("ACTIVITY")' in doubt
 
 
+def test_a_suggestion_names_the_transition_if_the_activity_alone_would_hide_open_cases():
+    random = np.random.default_rng(0)
+    steps = [*"abcdefghijklmnopqrstuvwxyz"]
+    cases = [["Done", *steps * 5, "Done", *random.choice(steps[:4], 5)] for _ in range(100)]
+    table = log_of(*cases).events.select(
+        pl.when(pl.int_range(pl.len()).over("@case") > 0)
+        .then(pl.lit("complete"))
+        .otherwise(pl.lit("start"))
+        .alias("lifecycle:transition"),
+        case="@case",
+        activity="@activity",
+        time=pl.from_epoch("@time", "us"),
+    )
+    log = read_log(table)
+    doubt = fit_endings(log).doubt
+    _, rule = shlex.split(doubt[doubt.index("--closed") : doubt.index(", or give")])
+    assert (fit_closing(log, rule)[0].trim(log).lengths == 132).all()
+
+
+@pytest.mark.parametrize("scattered", [0, 40])
+def test_many_long_silences_at_no_clear_ending_raise_a_warning(scattered):
+    stray = [["a", f"step {number}"] for number in range(scattered)]
+    hours = [0, 1] * scattered + [0, 1, 2] * 200 + [999, 1000] * 30
+    endings = fit_endings(log_of(*stray, *["abc"] * 200, *["ab"] * 30, hours=hours))
+    assert endings.doubt is None
+    assert (f" {scattered} cases count as open, but" in endings.explanation) == bool(scattered)
+
+
 def test_a_log_too_young_for_any_ending_raises_a_doubt():
     log = read_log(simulate(5000))
     assert "too few" in fit_endings(log.until(log.times.min() + 3 * DAY)).doubt

@@ -21,10 +21,12 @@ def inspect(
     """Show what was read, guessed and left out."""
     log = reading.read(logs)
     prepared = label_log(log, outcome, despite_doubt=True, **given(labelling))
-    described = describe_columns(log.read_options, prepared.audit(**given(columns)))
+    findings = prepared.audit(**given(columns))
+    described = describe_columns(log.read_options, findings)
     summary = log.summary()
     open_cases = int((~prepared.cohort.closed).sum())
-    closing = prepared.closing.explanation
+    used = [name for name, finding in findings.items() if finding.used]
+    closing = prepared.closing.with_dormancy(log, used).explanation
     if as_json:
         print_json(summary | {"open_cases": open_cases, "closing": closing, "columns": described})
         return

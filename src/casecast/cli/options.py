@@ -30,7 +30,12 @@ Cluster = Annotated[
     str | None, Option(metavar="ADDRESS", help="A Dask scheduler, whose workers do the work.")
 ]
 Closed = Annotated[
-    str | None, Option(metavar="RULE|all", help="Which cases are finished. Inferred if not given.")
+    str | None,
+    Option(
+        metavar="RULE|all",
+        help="When a case has ended: 'F(\"Paid\")' for good, or 'ends(\"Closed\")' until it "
+        "reopens. Inferred if not given.",
+    ),
 ]
 OUTCOME = Option(
     metavar="RULE", help="What to predict, such as 'F(\"Reject\")' or 'duration > 14d'."

@@ -5,13 +5,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from casecast.cohort.silences import ENDLESS, Silences, point_names, point_numbers, tails
-from casecast.cohort.stops import FEW, Stops, fit_stops
+from casecast.cohort.silences import (
+    ENDLESS,
+    Silences,
+    point_names,
+    point_numbers,
+    renumbered,
+    tails,
+)
+from casecast.cohort.stops import FEW, SURE, Stops, fit_stops
 from casecast.cohort.suggestions import ask_for_closed
 from casecast.log.event_log import ACTIVITY, SECOND, EventLog
 from casecast.storage.parts import stored
 
 MIN_ENDED = 0.1  # of the cases; with fewer, the user is asked
+OVERDUE_SHARE = 0.25  # of the cases under way; with more, the user is warned
 FADING_SHARE = 0.05  # of the cases known to be closed, that stop at no usual ending
 
 
@@ -49,12 +57,13 @@ def fit_endings(log: EventLog, closed: np.ndarray | None = None) -> Endings:
         f"{ended.sum():,} of {len(ended):,} cases have ended{last_activities(log, ended)}."
     )
     pairs = grains[-1]
-    queued = np.isin(log.last_rows, pairs.rows[pairs.is_backlog[pairs.point]]) & ~ended
+    queued = pairs.cases(pairs.is_backlog[pairs.point]) & ~ended
     if queued.sum() >= FEW:
         explanation += (
             f" {queued.sum():,} seem to wait in a backlog{last_activities(log, queued)}: "
             "earlier cases moved on from there."
         )
+    explanation += _warning(log, ~(ended | queued | pairs.cases(pairs.stopped >= SURE)))
     return Endings(silences, explanation, _doubt(log, ended, stale & ~queued))
 
 
@@ -97,7 +106,7 @@ def _table(
     for grain, stops in enumerate(grains, 1):
         own = silence_of(stops)[stops.point]
         differing = np.flatnonzero(own != above)
-        examples = differing[np.unique(stops.point[differing], return_index=True)[1]]
+        examples = differing[renumbered(stops.point[differing])[1]]
         names = (point_names(*it)[grain] for it in tails(stops.log, stops.rows[examples], column))
         table |= zip(names, own[examples].tolist(), strict=True)
         above = own
@@ -116,10 +125,31 @@ def _at_dead_ends(log: EventLog) -> np.ndarray:
     return dead_end & (dead_end.mean() >= 0.8)
 
 
+def _waits(log: EventLog) -> np.ndarray:
+    return np.append(np.diff(log.times)[np.diff(log.case_of_row) == 0], 0)
+
+
 def _long_silence(log: EventLog, share: float = 0.999) -> int:
     """A silence that outlasts this share of the log's waits."""
-    waits = np.diff(log.times)[np.diff(log.case_of_row) == 0]
-    return int(np.quantile(np.append(waits, 0), share, method="higher")) + SECOND
+    return int(np.quantile(_waits(log), share, method="higher")) + SECOND
+
+
+def _warning(log: EventLog, under_way: np.ndarray) -> str:
+    """A sentence, if the cases that seem `under_way` are too long silent to be open.
+
+    An export finds an open case in a wait with a chance that goes by the wait's length. So at
+    most a tenth should be silent for longer than the waits that hold nine tenths of all waiting.
+    """
+    waits = np.sort(_waits(log))
+    waited = waits.cumsum(dtype=float)
+    long_wait = waits[np.searchsorted(waited, 0.9 * waited[-1])]
+    overdue = np.sum(under_way & (log.times.max() - log.times[log.last_rows] > long_wait))
+    if overdue <= max(OVERDUE_SHARE * under_way.sum(), 2 * FEW):
+        return ""
+    return (
+        f" {overdue:,} cases count as open, but have long been silent at no clear ending. "
+        "If they have finished, say when a case is closed with --closed."
+    )
 
 
 def _doubt(log: EventLog, ended: np.ndarray, stale: np.ndarray) -> str | None:

@@ -36,8 +36,7 @@ class Silences:
 
     def of(self, log: EventLog) -> np.ndarray:
         """For each case of the log."""
-        point = point_numbers(log, log.last_rows, self.column)[-1]
-        _, examples, places = np.unique(point, return_index=True, return_inverse=True)
+        places, examples = renumbered(point_numbers(log, log.last_rows, self.column)[-1])
         found = [self.at(*tail) for tail in tails(log, log.last_rows[examples], self.column)]
         return np.array(found, np.int64)[places]
 
@@ -64,6 +63,14 @@ def point_numbers(log: EventLog, rows: np.ndarray, column: str | None = None) ->
     return [step[rows], pair, *([joined(pair, log.events[column].gather(rows))] if column else [])]
 
 
+def renumbered(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The numbers' places among their distinct values, and a row that holds each of those."""
+    distinct = pl.Series(numbers).unique().sort().to_numpy()
+    places, examples = np.searchsorted(distinct, numbers), np.empty(len(distinct), np.intp)
+    examples[places] = np.arange(len(numbers))
+    return places, examples
+
+
 def joined(numbers: np.ndarray, texts: pl.Series) -> np.ndarray:
     """A number for each combination of a number and a text."""
     texts = texts.fill_null("")
@@ -75,7 +82,7 @@ def tails(
     log: EventLog, rows: np.ndarray, column: str | None
 ) -> list[tuple[Step, Step, str | None]]:
     """For each of these events: the step before it, its own, and its value in `column`."""
-    steps, is_first = _steps(log), np.isin(rows, log.first_rows)
+    steps, is_first = _steps(log), log.first_rows[log.case_of_row[rows]] == rows
     earlier = zip(steps[np.maximum(rows - 1, 0)].rows(), is_first, strict=True)
     before = [(None,) if first else step for step, first in earlier]
     values = log.events[column].gather(rows) if column else [None] * len(rows)

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from casecast.cohort.cure import BINS, CureModel, Waits, bin_of
-from casecast.cohort.silences import ENDLESS, joined, point_numbers
+from casecast.cohort.silences import ENDLESS, joined, point_numbers, renumbered
 from casecast.log.event_log import EventLog
 
 SURE = 0.75  # above a half, since hiding an open case does more harm than listing an ended one
@@ -43,9 +43,15 @@ class Stops:
         """For each event, the chance that it is its case's last for good."""
         return self.chance[self.point, self.waits.length] * ~self.waits.moved
 
+    def cases(self, marked: np.ndarray) -> np.ndarray:
+        """Whether each case's last event is among the marked ones of `rows`."""
+        chosen = np.zeros(len(self.log), bool)
+        chosen[self.rows] = marked
+        return chosen[self.log.last_rows]
+
     def refine(self, numbers: np.ndarray) -> Self:
         """The finer points that these numbers tell apart."""
-        _, examples, point = np.unique(numbers, return_index=True, return_inverse=True)
+        point, examples = renumbered(numbers)
         parent, waits = self.point[examples], self.waits
         model = self.model.refine(waits, point, parent)
         chance = model.chance
@@ -67,13 +73,13 @@ class Stops:
         stopped, best, most = self.stopped, None, 0.0
         at_stops = np.flatnonzero((np.bincount(self.point, stopped) > 0)[self.point])
         point, stopped = self.point[at_stops], stopped[at_stops]
-        usual = _entropy(_means(point, stopped))
+        usual, points = _entropy(_means(point, stopped)), np.count_nonzero(np.bincount(point))
         for name in columns if len(at_stops) else ():
             values = self.log.events[name].gather(self.rows[at_stops])
             if values.dtype == pl.String and values.n_unique() <= MOST_VALUES:
-                groups, group = np.unique(joined(point, values), return_inverse=True)
+                group, groups = renumbered(joined(point, values))
                 gain = usual - _entropy(_means(group, stopped))
-                gain -= (len(groups) - len(np.unique(point))) * np.log(len(point)) / 2
+                gain -= (len(groups) - points) * np.log(len(point)) / 2
                 best, most = (name, gain) if gain > most + 1 else (best, most)
         return best
 
@@ -96,8 +102,9 @@ class Stops:
         weights = np.append(stopped[stops], np.ones(len(self.closed_at)))
         early = time <= np.quantile(stop_times, 1 / 3, weights=weights, method="inverted_cdf")
         is_new = total(early) < FEW
-        visits = pl.DataFrame({"point": point, "time": time})
-        rank = visits.select(pl.col("time").rank().over("point")).to_series().to_numpy()
+        at_stops, rank = (total(stopped) > 0)[point], np.zeros(len(rows))
+        visits = pl.DataFrame({"point": point[at_stops], "time": time[at_stops]})
+        rank[at_stops] = visits.select(pl.col("time").rank().over("point"))["time"]
         early = np.where(is_new[point], rank <= FEW, early)
 
         count = np.maximum(total(), 1)
@@ -124,11 +131,8 @@ def fit_stops(log: EventLog, end: int, known: np.ndarray, finished: np.ndarray) 
     step, pair = point_numbers(log, np.arange(len(log)))
     silent = ~moved & ~known[log.case_of_row]
     rows = np.flatnonzero((moved | silent) & (np.bincount(step, silent) >= _fewest(log))[step])
-    prior, no, closed_at = (
-        CureModel.prior(waits),
-        np.zeros(1, bool),
-        log.times[log.last_rows[known]],
-    )
+    prior, no = CureModel.prior(waits), np.zeros(1, bool)
+    closed_at = log.times[log.last_rows[known]]
     whole = Stops(log, rows, waits[rows], 0 * rows, closed_at, moment, prior, prior.chance, no, no)
     steps = whole.refine(step[rows])
     return [steps, steps.refine(pair[rows])]
