@@ -2,6 +2,9 @@
 
 from playwright.sync_api import expect
 
+import casecast
+from tests.tickets import tickets
+
 MARKUP = '<img src=x onerror="document.title=1">/&#'
 
 
@@ -43,3 +46,23 @@ def test_the_dashboard_follows_the_monitor_and_shows_text_as_text(monitor, serve
     assert page.locator("img").count() == 0
     assert faults == []
     assert all(address.startswith(url) for address in asked)
+
+
+def test_a_dormant_case_is_counted_apart_and_shown_without_forecasts(serve, page):
+    log, _ = tickets(300, 0, abandoned=0.2)
+    model = casecast.train(log, "duration > 7d", preset="fast")
+    dormant = model.predict(log).filter("dormant")["case"]
+    expect.set_options(timeout=30_000)
+    with casecast.Monitor(model, clock="events") as monitor:
+        monitor.load(log)
+        page.goto(str(serve(monitor, "secret").base_url))
+        expect(page.locator("#open-note")).to_contain_text(f"{len(dormant)} dormant")
+        expect(page.locator("#cases thead")).to_contain_text("Ends in")
+        expect(page.locator("#cases thead")).not_to_contain_text("Dormant")
+        row = page.locator("#cases tbody tr").last
+        expect(row.locator(".tag")).to_have_text("dormant")
+        expect(row.locator("td").last).to_be_empty()
+        row.locator("a").click()
+        expect(page.locator(".facts")).to_contain_text("dormant")
+        expect(page.locator(".facts")).not_to_contain_text("Ends in")
+        page.close()

@@ -16,8 +16,9 @@ function facts(one, about) {
       ? fact(one.open ? "Risk" : "Last risk", percent(one.probability), state)
       : fact("Outcome", verdict(one), state)),
     one.open && one.deadline && fact("Deadline", day(one.deadline), hour(one.deadline)),
-    one.open && forecasts(one, about).map(([name, title]) => fact(title, inWords(name, one[name]), range(name))),
-    !one.open && !about.predicts_outcome && fact("Status", "Over"));
+    one.open && !one.dormant &&
+      forecasts(one, about).map(([name, title]) => fact(title, inWords(name, one[name]), range(name))),
+    (!one.open || one.dormant) && !about.predicts_outcome && fact("Status", one.open ? "Dormant" : "Over"));
 }
 
 function reasons(found) {

@@ -58,7 +58,7 @@ const verdict = (row) => (row.probability === 1 ? "Happened" : "Did not happen")
 
 // Each of these has a place of its own on the page. Any other column of a row is a forecast.
 const PLACED = ["case", "events", "time", "status", "activity", "probability", "alarm", "deadline", "days_left",
-  "open", "reasons", "alarms", "timeline"];
+  "dormant", "open", "reasons", "alarms", "timeline"];
 const HEADINGS = { remaining_days: "Ends in", next_activity: "Likely next" };
 
 function forecasts(row, about) {

@@ -46,7 +46,7 @@ function showList({ cases, total, counts }, search) {
   const columns = COLUMNS.filter(([key]) => key in first);
   for (const [name, title] of forecasts(first, about)) {
     const kind = `${typeof first[name] === "number" ? "figure" : "step"} ${name === "remaining_days" ? "minor" : "extra"}`;
-    columns.push([name, title, kind, (row) => inWords(name, row[name])]);
+    columns.push([name, title, kind, (row) => (row.dormant ? "" : inWords(name, row[name]))]);
   }
   show(byId("cases").tHead,
     html("tr", {}, columns.map(([, title, kind]) => html("th", { class: kind, scope: "col" }, title))));
