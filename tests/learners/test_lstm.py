@@ -106,7 +106,7 @@ def test_every_head_learns_and_the_outcome_from_far_back(fitted):
 def test_stepping_equals_the_packed_pass(lstm):
     """Cases share lanes, cross batches and end in padding, and none of that shows."""
     sequences, questions = planted([1, 1814, 32, 33, 1, 31, *range(1, 30)], seed=1)
-    questions = balance(questions, np.ones(len(questions.row), bool), CLASSES).questions
+    questions = balance(questions, np.ones(len(questions.row), bool)).questions
     # The cost carries each question's number through the packing.
     numbered = questions.targets | {"cost": np.arange(len(questions.row), dtype=np.float32)}
     packer = Packer(sequences, replace(questions, targets=numbered), SMALL)
