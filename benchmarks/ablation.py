@@ -75,7 +75,7 @@ def ablation(name, seed):
         results[variant] = figures(expit(readings["lstm/outcome"]), seconds)
 
     began, sample = time.process_time(), examples.samples["outcome"]
-    context = fit_context(earlier, tracker, plan)
+    context = fit_context(examples, tracker, plan)
     done = run_jobs(Outcome.jobs(sample, context))
     trees_seconds = time.process_time() - began
     held_out = validated["outcome"][examples.places_in_validation(sample)]

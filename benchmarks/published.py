@@ -31,6 +31,7 @@ def forecast_and_truth(log, tested):
     test = label_log(log.cases(tested), None, closed="all").cohort
     moments = event_moments(test.log)
     forecast = predictor.forecast_log(test.log, moments)
+    forecast |= predictor.time_left.columns({}, forecast)
     prefixes = Prefixes(test, moments, forecast, None)
     truth = {name: it.test_labels(prefixes).value for name, it in predictor.targets.items()}
     return forecast, truth, test.log
@@ -54,7 +55,7 @@ def remaining_time(name):
         log, np.arange(log.case_count) >= 0.8 * log.case_count
     )
     inner = (forecast["events"] > 1) & (forecast["events"] < test.lengths[test.case_of_row])
-    return float(np.abs(forecast["remaining_days/final"] - truth["remaining_days"])[inner].mean())
+    return float(np.abs(forecast["remaining_days"] - truth["remaining_days"][:, 0])[inner].mean())
 
 
 def row(name):

@@ -1,10 +1,14 @@
-"""All four targets on later cases, against a look-up table by last activity."""
+"""All four targets at each event but the last of later cases, against a table by last activity."""
 
 from dataclasses import asdict
 
+import numpy as np
+
 from benchmarks.tasks import TASKS, print_table, resumable
-from casecast.model.assess import assess
+from casecast.cohort.moments import event_moments
+from casecast.model.assess import leaderboards
 from casecast.model.fit import fit_predictor
+from casecast.targets.target import Prefixes
 
 NAMES = (
     "Helpdesk, wait",
@@ -20,7 +24,10 @@ METRICS = {"outcome": "auc", "next_activity": "accuracy", "remaining_days": "mae
 @resumable
 def four_targets(name):
     earlier, later, plan = TASKS[name].split()
-    return asdict(assess(fit_predictor(earlier, plan), later, ""))["leaderboards"]
+    predictor, log = fit_predictor(earlier, plan), later.log
+    moments = event_moments(log)[np.diff(log.case_of_row, append=-1) == 0]
+    prefixes = Prefixes(later, moments, predictor.forecast_log(log, moments), plan.cost)
+    return {name: list(map(asdict, it)) for name, it in leaderboards(predictor, prefixes).items()}
 
 
 def row(name):

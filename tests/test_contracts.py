@@ -1,16 +1,20 @@
 """What every registered component keeps to: batch equals one at a time, a seed repeats, and
-saving round-trips. A new feature or learner is tested here with no change to this file.
+saving round-trips. A new feature, learner or target is tested here with no change.
 """
 
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 
 import casecast
 from casecast.cohort.audit import audit
+from casecast.cohort.labelling import label_log
+from casecast.cohort.moments import event_moments
 from casecast.features import timing
 from casecast.features.encodings import ENCODINGS, make_encoder
 from casecast.features.fields import fit_fields
@@ -21,7 +25,13 @@ from casecast.learners.learner import FittedLearner
 from casecast.learners.recipes import RECIPES
 from casecast.learners.rows import Rows
 from casecast.learners.scikit_learn import ScikitLearn
+from casecast.log.walk import take
+from casecast.model.fit import Plan, fit_predictor
+from casecast.model.presets import PRESETS
+from casecast.model.tracker import part
 from casecast.storage.parts import SCHEMAS, from_data, to_data
+from casecast.targets.registry import TARGETS
+from casecast.targets.target import Target
 from casecast.workers.deadline import Deadline
 
 # Features
@@ -126,3 +136,43 @@ def test_a_learner_scores_the_same_when_reopened(name, rows):
     learner = fitted(name, rows)
     reopened = from_data(to_data(learner), FittedLearner)
     np.testing.assert_array_equal(reopened.score(rows.table), learner.score(rows.table))
+
+
+# Targets
+
+each_target = pytest.mark.parametrize("name", [it.name for it in TARGETS])
+
+
+@pytest.fixture(scope="module")
+def twins(claims):
+    """Two predictors from one seed, and what they read at some events."""
+    labelled = label_log(casecast.read_log(claims), 'F("Reject claim")', cost="cost")
+    plan = Plan(labelled.audit(), labelled.rule, None, labelled.cost, PRESETS["fast"], 0)
+    first, second = (fit_predictor(labelled.cohort, plan) for _ in range(2))
+    log, tracker = labelled.cohort.log, first.tracker
+    return first, second, tracker.run(log, event_moments(log)[np.arange(40)], tracker.read)
+
+
+def columns_of(name, predictor, readings):
+    forecast = predictor.forecast(readings, within=5)
+    columns = predictor.targets[name].columns(part(name, forecast), forecast)
+    return pl.DataFrame({key: values.tolist() for key, values in columns.items()})
+
+
+@each_target
+def test_a_target_gives_a_single_row_what_it_gives_a_table(name, twins):
+    predictor, _, readings = twins
+    table = columns_of(name, predictor, readings)
+    singles = [columns_of(name, predictor, take(readings, [row])) for row in range(40)]
+    assert table.n_unique() > 1
+    assert_frame_equal(pl.concat(singles), table, rel_tol=1e-5)
+    assert columns_of(name, predictor, take(readings, slice(0))).columns == table.columns
+
+
+@each_target
+def test_a_target_is_the_same_when_fitted_again_or_reopened(name, twins):
+    first, second, readings = twins
+    reopened = from_data(to_data(first.targets[name]), Target)
+    assert reopened == first.targets[name] == second.targets[name]
+    other = replace(first, targets=first.targets | {name: reopened})
+    assert_frame_equal(columns_of(name, other, readings), columns_of(name, first, readings))

@@ -25,6 +25,9 @@ class Effort:
     def predict(self, readings):
         return {"final": readings["events"] + 0.5}
 
+    def settle(self, forecast):
+        return {}
+
     def columns(self, answers, facts):
         hours = answers["final"]
         desk = np.array([f"desk <{it}>" for it in facts["events"]], object)

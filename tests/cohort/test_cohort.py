@@ -7,7 +7,7 @@ import pytest
 import casecast
 from casecast import InputError
 from casecast.cohort.labelling import label_log
-from casecast.cohort.maturity import case_weights, validation_cases, window_start
+from casecast.cohort.maturity import case_weights, validation_cases
 from casecast.cohort.moments import with_idle_moments
 from casecast.cohort.split import require_enough, split_by_time
 from casecast.log.event_log import DAY, HOUR
@@ -88,8 +88,8 @@ def test_an_export_of_the_cases_that_ended_in_one_period_is_noticed():
         label_log(casecast.read_log(it), None, closed="all").cohort
         for it in (ended, ended.filter(last >= datetime(2025, 6, 2)))
     )
-    assert window_start(whole) is None
-    assert window.log.read_options.show_times([window_start(window)]).dt.date()[0] == date(
+    assert whole.window_start is None
+    assert window.log.read_options.show_times([window.window_start]).dt.date()[0] == date(
         2025, 6, 2
     )
 

@@ -1,5 +1,7 @@
+import re
 import zipfile
 from datetime import datetime, timedelta
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
@@ -7,7 +9,9 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import casecast
+from casecast.cohort.audit import audit
 from casecast.rules.cost import fit_cost
+from casecast.rules.rule import UNDECIDED
 
 REJECTED = 'F("Reject claim")'
 is_rejected = (pl.col("activity") == "Reject claim").any().over("case")
@@ -67,7 +71,34 @@ def test_a_total_cost_is_predicted_and_never_read(claims):
     model = casecast.train(export, cost="total", preset="fast")
     table = model.predict(export.drop("total"))
     assert "probability" not in table.columns
-    assert table["cost"].median() == pytest.approx(export["total"].median(), rel=0.5)
+    new = casecast.simulate(600, seed=7)
+    totals = new.group_by("case").agg(total=pl.col("cost").sum(), last=pl.col("activity").last())
+    totals = totals.filter(pl.col("last").is_in(["Pay claim", "Reject claim"]))
+    rows = model.predict(new.drop("cost"), every_event=True).join(totals, "case")
+    error, spread = (
+        (rows["total"] - it).abs().mean() for it in (rows["cost"], rows["total"].median())
+    )
+    assert error < 0.8 * spread
+    assert rows["cost"].median() == pytest.approx(rows["total"].median(), rel=0.1)
+
+
+def test_the_options_are_stored_in_the_model(claims, tmp_path):
+    options = {"preset": "fast", "seed": 3, "cost": "cost", "encoding": "window", "time_limit": 60}
+    casecast.train(claims, REJECTED, ignore=["amount"], **options).save(tmp_path / "model")
+    config = casecast.load(tmp_path / "model").config
+    assert {name: getattr(config, name) for name in options} == options
+    assert (config.outcome, config.ignore) == (REJECTED, ("amount",))
+
+
+def test_the_audit_behind_the_estimate_sees_no_held_out_label():
+    claims, seen = casecast.simulate(400, seed=6), []
+    with patch("casecast.cohort.labelling.audit", wraps=audit) as spy:
+        model = casecast.train(claims, REJECTED, preset="fast")
+    for call in spy.call_args_list:
+        log, labelled = call.args[0], call.kwargs["closed"] | (call.kwargs["outcome"] != UNDECIDED)
+        seen.append(log.read_options.show_times(log.times[log.first_rows][labelled]).max())
+    cut = datetime.fromisoformat(re.search(r"from (\S+) on", model.assessment.method)[1])
+    assert min(seen) < cut + timedelta(days=1) < max(seen)
 
 
 def test_free_text_informs_the_model_but_is_not_stored(tmp_path):

@@ -193,7 +193,7 @@ def test_no_open_case(show, fast_model, claims):
 def test_a_model_without_an_outcome(show, claims):
     page = show(casecast.train(claims, preset="fast"), claims)
     assert sections(page) == ["verdict", "running", "leaderboards", "columns"]
-    assert "remaining time was off by" in texts(page, "#trust")[0]
+    assert "Dates: off by about" in texts(page, "#trust")[0]
     assert overflow(page, 390) == 0
 
 

@@ -1,7 +1,7 @@
 """`casecast evaluate`"""
 
 from casecast.cli import options
-from casecast.cli.tables import print_assessment, quality_as_json
+from casecast.cli.tables import print_assessment, print_verdict, quality_as_json
 from casecast.cli.terminal import note, print_json
 from casecast.files import check_report_path
 lazy from casecast.model.model import load
@@ -31,5 +31,6 @@ def evaluate(
         print_json({"rule": model.outcome} | quality_as_json(model, assessment))
     else:
         print_assessment(model, assessment)
+        print_verdict(assessment)
     if report:
         note(f"Wrote {report}.")

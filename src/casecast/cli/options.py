@@ -18,6 +18,10 @@ Logs = Annotated[
     list[Path], Argument(metavar="LOG...", help="XES, CSV, xlsx, Parquet or JSON Lines.")
 ]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file that `train` wrote.")]
+Within = Annotated[
+    str | None,
+    Option(metavar="TIME", help="Add the chances of ending, and of the outcome, within 7d or 36h."),
+]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 CaseTable = Annotated[
     Path | None, Option(metavar="TABLE", help="A table with a row for each case.")

@@ -38,6 +38,7 @@ def predict(
     every_event: Annotated[
         bool, Option("--every-event", help="A row for each event, as answered at that event.")
     ] = False,
+    within: options.Within = None,
     cases: options.CaseTable = None,
     charset: options.Charset = None,
     report: options.Report = None,
@@ -57,6 +58,7 @@ def predict(
         logs if log is None else log,
         as_of=as_of,
         every_event=every_event,
+        within=within,
         cases=cases if log is None else None,
         charset=charset,
         cluster=cluster,

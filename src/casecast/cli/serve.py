@@ -45,6 +45,7 @@ def serve(
         list[Path] | None,
         Option(metavar="LOG", help="An export with the cases that are open now. May be repeated."),
     ] = None,
+    within: options.Within = None,
     cases: options.CaseTable = None,
     charset: options.Charset = None,
     token: Token = None,
@@ -58,7 +59,7 @@ def serve(
         export = model.read(start_from, cases=cases, charset=charset) if start_from else None
         state = state or model_file.with_suffix(".state")
         try:
-            with Monitor(model, state, clock, time_zone=time_zone) as monitor:
+            with Monitor(model, state, clock, time_zone=time_zone, within=within) as monitor:
                 if export is not None:
                     note(*export.notes, f"The export has {monitor.load(export):,} new events.")
                 note(f"The state in {state} has {monitor.counts['open']:,} open cases.")

@@ -9,13 +9,13 @@ from typing import Any
 lazy import polars as pl
 
 from casecast.cli.terminal import WIDTH_OF_A_FILE, print_table, say
-from casecast.log.wording import counted
+from casecast.log.wording import counted, span
 from casecast.report import wording
 from casecast.report.wording import percent
 lazy from casecast.evaluation.assessment import Assessment, OutcomeQuality
 lazy from casecast.evaluation.backtest import Backtest
+lazy from casecast.evaluation.verdict import verdict
 lazy from casecast.model.model import Model
-lazy from casecast.model.reasons.wording import span
 lazy from casecast.report.case_list import CaseList
 lazy from casecast.report.verdict import headline
 
@@ -31,7 +31,11 @@ def quality_as_json(model: Model, assessment: Assessment | None) -> dict[str, An
     if assessment and assessment.backtest:
         figures["backtest"]["verdict"] = assessment.backtest.verdict
     drivers = [asdict(driver) for driver in model.drivers]
-    return figures | {"threshold": model.predictor.threshold, "drivers": drivers}
+    return figures | {
+        "threshold": model.predictor.threshold,
+        "drivers": drivers,
+        "verdict": verdict(assessment),
+    }
 
 
 def print_columns(columns: dict[str, dict[str, Any]]) -> None:
@@ -41,6 +45,9 @@ def print_columns(columns: dict[str, dict[str, Any]]) -> None:
 
 def print_assessment(model: Model, assessment: Assessment) -> None:
     _prose(assessment.method)
+    if lists := assessment.lists:
+        cases, days = counted(lists.cases, "case"), counted(lists.days, "past day")
+        _prose(f"The learners are compared on the {cases} that were open on {days}.")
     did = wording.outcome_in_words(model.outcome).did
     for target, entries in assessment.leaderboards.items():
         title, headings, rows = wording.leaderboard(target, entries)
@@ -57,6 +64,12 @@ def print_assessment(model: Model, assessment: Assessment) -> None:
             say("\nAlarms")
             threshold = model.predictor.threshold
             _prose(" ".join(wording.alarm_sentences(assessment.alarms, threshold, did)))
+
+
+def print_verdict(assessment: Assessment | None) -> None:
+    say("\nVerdict")
+    for line in verdict(assessment):
+        _prose(line)
 
 
 def print_drivers(model: Model) -> None:

@@ -15,7 +15,13 @@ from casecast.cli.options import (
     SourceOptions,
     given,
 )
-from casecast.cli.tables import print_assessment, print_columns, print_drivers, quality_as_json
+from casecast.cli.tables import (
+    print_assessment,
+    print_columns,
+    print_drivers,
+    print_verdict,
+    quality_as_json,
+)
 from casecast.cli.terminal import note, print_json, progress_bars
 from casecast.files import check_model_path, check_report_path
 lazy from casecast.cohort.labelling import label_log
@@ -88,6 +94,7 @@ def train(
             print_assessment(model, model.assessment)
         print_drivers(model)
         print_columns(model.columns)
+        print_verdict(model.assessment)
     note(f"Saved {output} and {report}." if report else f"Saved {output}.")
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from casecast.cohort.closing import Closing
+from casecast.cohort.window import find_window
 from casecast.log.event_log import EventLog
 from casecast.rules.judge import judge
 from casecast.rules.rule import NEVER, UNDECIDED, Rule
@@ -23,6 +24,7 @@ class Cohort:
     outcome: np.ndarray  # SATISFIED, VIOLATED, or UNDECIDED while it is not known
     decided_at: np.ndarray  # NEVER while the outcome is not known
     began_undecided: np.ndarray  # whether the first event left anything to predict
+    window_start: int | None  # if the export lacks the cases that had closed by some time
 
     @property
     def began(self) -> np.ndarray:
@@ -53,6 +55,7 @@ class Cohort:
             begun,
             log=log,
             end=time,
+            window_start=self.window_start if time > (self.window_start or time) else None,
             closed=self.closed_at[places] <= time,
             listed_until=np.minimum(begun.listed_until, time),
             outcome=np.where(decided, begun.outcome, UNDECIDED).astype(np.int8),
@@ -88,4 +91,7 @@ def label_cases(
         outcome=np.where(by_closing, at_close, verdict).astype(np.int8),
         decided_at=np.where(by_closing, last_time, decided_at),
         began_undecided=first_verdict == UNDECIDED,
+        window_start=find_window(
+            log.times[log.first_rows], np.where(closed, last_time, NEVER), end
+        ),
     )

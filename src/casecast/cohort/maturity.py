@@ -13,7 +13,6 @@ SHARE_RESOLVED = 0.9  # a case is old enough at the age by which this share of c
 MOST_LEFT_OUT = 0.25
 HEAVIEST_WEIGHT = 4.0
 VALIDATION_SHARE = 0.2
-SURVIVORS = 20  # Each had an even chance to end, so that so many did not is no accident.
 
 
 def old_enough(cohort: Cohort, resolved_at: np.ndarray) -> np.ndarray:
@@ -37,19 +36,14 @@ def case_weights(cohort: Cohort, resolved_at: np.ndarray) -> np.ndarray:
     return weights
 
 
-def window_start(cohort: Cohort) -> int | None:
-    """Where an export holds only the cases that were still open at some date: that date.
+def window_weights(cohort: Cohort, resolved_at: np.ndarray, now: np.ndarray) -> np.ndarray:
+    """The weights of moments in a window export, whose cases' ages tell nothing of censoring.
 
-    Of the cases before it only the slow ones are in the log. It shows in that many began long
-    before almost any ended.
+    A wait that takes a part of the window is seen to its end only from the rest of it.
     """
-    ends = cohort.closed_at[cohort.closed]
-    if not len(ends):
-        return None
-    strays = len(ends) // 500
-    start = int(np.partition(ends, strays)[strays])
-    overdue = np.sum(cohort.began < start - np.median(ends - cohort.began[cohort.closed]))
-    return start if overdue >= SURVIVORS * (1 + strays / 4) else None
+    assert cohort.window_start is not None
+    seen_from = 1 - (resolved_at - now) / (cohort.end - cohort.window_start + 1)
+    return (resolved_at <= cohort.end) / seen_from.clip(1 / HEAVIEST_WEIGHT, 1)
 
 
 def validation_cases(cohort: Cohort, random: np.random.Generator) -> np.ndarray:

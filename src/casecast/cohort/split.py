@@ -19,6 +19,8 @@ class Split:
     earlier: Cohort  # to learn from
     later: Cohort  # to test on
     method: str  # how they were divided, as a sentence
+    listed: Cohort  # the cases of the export days to test on,
+    since: int  # which begin at this time
 
 
 def shortage(cohort: Cohort, with_outcome: bool) -> str | None:
@@ -39,7 +41,10 @@ def shortage(cohort: Cohort, with_outcome: bool) -> str | None:
     needed = f"{FEWEST_CASES} cases are needed, and {FEWEST_A_CLASS} of each kind."
     if not _enough(true, false):
         return f"{counts} {needed} Check the rule and --closed, or export a longer period."
-    usable = (case_weights(cohort, cohort.decided_at) > 0) & cohort.began_undecided
+    usable = case_weights(cohort, cohort.decided_at) > 0
+    if cohort.window_start is not None:
+        usable = cohort.decided_at > cohort.window_start
+    usable &= cohort.began_undecided
     true, false = (int(np.sum(cohort.outcome[usable] == kind)) for kind in (SATISFIED, VIOLATED))
     if _enough(true, false):
         return None
@@ -77,18 +82,26 @@ def split_by_time(cohort: Cohort, with_outcome: bool) -> Split | None:
     else:
         is_later = cohort.began > cut
         day = cohort.log.read_options.show_times(cohort.began[is_later][:1])[0].date()
-        method = f"Measured on the cases that began from {day} on, by a model "
+        method = f"Measured from {day} on, by a model "
         stopped = cohort.as_known_at(cut)
         most_ended = 2 * stopped.closed.sum() >= cohort.closed[~is_later].sum()
-        if most_ended and not shortage(stopped, with_outcome):
+        if (
+            most_ended
+            and cut > (cohort.window_start or cut - 1)
+            and not shortage(stopped, with_outcome)
+        ):
             method += "that knew only what was known by then."
-            return Split(stopped, cohort.cases(is_later), method)
+            return Split(
+                stopped, cohort.cases(is_later), method, cohort.cases(cohort.closed_at > cut), cut
+            )
         method += (
-            "of the earlier cases. "
+            "of the cases that began earlier. "
             "Too few of those had ended by that day, so their later events were used too."
         )
-    whole = cohort.cases(~is_later)
-    return None if shortage(whole, with_outcome) else Split(whole, cohort.cases(is_later), method)
+    whole, later = cohort.cases(~is_later), cohort.cases(is_later)
+    if shortage(whole, with_outcome):
+        return None
+    return Split(whole, later, method, later, int(later.began.min()))
 
 
 def _enough(true: int, false: int) -> bool:

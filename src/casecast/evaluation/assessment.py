@@ -12,6 +12,7 @@ from casecast.storage.parts import stored
 LONGEST_PREFIX_SHOWN = 40
 NOT_HONEST = "NOT AN HONEST TEST"  # opens the method of a test on training cases
 EARLY_AUC = 0.75
+TABLE = "last activity"  # on a leaderboard: the look-up table that a model has to beat
 
 
 @stored("leaderboard_entry", "name metrics seconds used")
@@ -62,7 +63,21 @@ class OutcomeQuality:
     calibration: tuple[CalibrationBand, ...]
 
 
-@stored("assessment", "method leaderboards outcome backtest alarms")
+@stored("list_quality", "days cases expected actual decided")
+@dataclass(frozen=True)
+class ListQuality:
+    """The lists of past export days, on which the leaderboards were measured."""
+
+    days: int
+    cases: int
+    # Of the rows with an undecided outcome: the shares that were to be true, that were, and that
+    # have been decided since. A case that is still undecided counts by its latest chance.
+    expected: float | None = None
+    actual: float | None = None
+    decided: float | None = None
+
+
+@stored("assessment", "method leaderboards outcome backtest alarms lists")
 @dataclass(frozen=True)
 class Assessment:
     method: str  # which cases were measured, in words
@@ -70,6 +85,7 @@ class Assessment:
     outcome: OutcomeQuality | None
     backtest: Backtest | None
     alarms: AlarmQuality | None
+    lists: ListQuality | None
 
 
 def outcome_quality(

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Self
 
 import numpy as np
@@ -42,7 +42,7 @@ class Monitor:
 
     `state` is the folder that keeps events and alarms across restarts; without one, nothing is
     kept. With `clock="events"`, now is the time of the latest event. `time_zone` is where the
-    training log's times were, if they had no zone.
+    training log's times were, if they had no zone. `within` is as in `Model.predict`.
     """
 
     def __init__(
@@ -52,11 +52,13 @@ class Monitor:
         clock: Kind = "wall",
         *,
         time_zone: str | None = None,
+        within: str | timedelta | None = None,
     ) -> None:
         self.model, self.clock, tracker = model, clock, model.predictor.tracker
         self._reader, self._gaps = EventReader(model.read_options, time_zone), Gaps(tracker.sources)
         self._clock = Clock(clock, self._reader, bool(tracker.rule and tracker.rule.has_deadline))
-        self._scorer, self._store = Scorer(model), Store(state, model)
+        self._scorer = Scorer(model, model.predictor.days_within(within))
+        self._store = Store(state, model)
         self._list = Watchlist(self._scorer, self._store)
         self._upkeep, self._ticked = Upkeep(self._list, self._clock), time.monotonic()
         # The lock guards the store and the list. Reading a case from its start takes long, so that

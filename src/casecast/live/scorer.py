@@ -25,8 +25,8 @@ class Scores(NamedTuple):
 class Scorer:
     """A `Step`: the model's tracker, and the little that only a live case needs."""
 
-    def __init__(self, model: Model) -> None:
-        self.model, self.predictor = model, model.predictor
+    def __init__(self, model: Model, within: float | None = None) -> None:
+        self.model, self.predictor, self.within = model, model.predictor, within
         self.tracker = model.predictor.tracker
         self.smooths = bool(self.predictor.alarms.smoothing and self.predictor.outcome)
         self._step_columns = [ACTIVITY, *filter(None, [model.read_options.lifecycle])]
@@ -50,7 +50,7 @@ class Scorer:
     def follow(self, log: EventLog, state: Arrays) -> tuple[Scores, Arrays]:
         """The scores at each event of the log, and each case's state after its last."""
         readings, state = self._walk(log, state, event_moments(log))
-        forecast = self.predictor.forecast(readings)
+        forecast = self.predictor.forecast(readings, self.within)
         if self.smooths:
             self.predictor.smooth_events(log, forecast["outcome/final"], state["smoothed"])
         forecast = frozen_at_close(forecast, log, self.model.closing)
@@ -73,7 +73,7 @@ class Scorer:
     def score(self, state: Arrays, now: int, closed: bool = False) -> Scores:
         """As of `now`; a case with an event that is dated later, as of that."""
         times = np.maximum(state["features/time"], now)
-        forecast = self.predictor.forecast(self.tracker.read(state, times))
+        forecast = self.predictor.forecast(self.tracker.read(state, times), self.within)
         if self.smooths:
             before = state["smoothed"][:, 0]
             forecast["outcome/final"] = self.predictor.smooth(before, forecast["outcome/final"])

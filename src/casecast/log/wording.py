@@ -17,3 +17,11 @@ def quoted(text: object) -> str:
 def listed(names: Iterable[str], joint: str = ", ") -> str:
     names = list(names)
     return joint.join(map(quoted, names[:12])) + (", ..." if len(names) > 12 else "")
+
+
+def span(days: float) -> str:
+    """A length of time in its largest unit: "3 days", "40 minutes"."""
+    units = (("day", 1), ("hour", 24), ("minute", 1440), ("second", 86_400))
+    unit, a_day = next((it for it in units if abs(days) * it[1] >= 1), units[-1])
+    count = round(days * a_day, 1 if abs(days * a_day) < 10 else None)
+    return f"{count:,g} {unit}{'' if count == 1 else 's'}"

@@ -32,7 +32,7 @@ def answers(
     }
     facts = forecast | {"verdict": verdict}
     for name, target in predictor.targets.items():
-        columns |= target.columns(part(name, forecast), facts)
+        columns |= target.columns(part(name, forecast), facts | columns)
     if "deadline" in forecast:
         columns["deadline"] = np.where(running, forecast["deadline"], NEVER)
         columns["days_left"] = np.where(running, forecast["days_left"], np.nan)

@@ -1,44 +1,71 @@
 """Measuring a predictor on cases that it did not learn from."""
 
+import numpy as np
+
 from casecast.cohort.cohort import Cohort
 from casecast.cohort.moments import event_moments
-from casecast.evaluation.assessment import Assessment, Entry, outcome_quality
+from casecast.evaluation.assessment import Assessment, Entry, ListQuality, outcome_quality
 from casecast.log.walk import take
 from casecast.model.predictor import Predictor
 from casecast.model.snapshots import case_peaks, replay_mornings
 from casecast.model.tracker import part
+from casecast.rules.rule import UNDECIDED
+from casecast.targets.outcome import came_of, outcome_rows
 from casecast.targets.target import Metrics, Prefixes, Target
 
 
-def assess(predictor: Predictor, cohort: Cohort, method: str, sampled: float = 1) -> Assessment:
-    """Score each event and morning of the cases whose answers are known.
+def assess(
+    predictor: Predictor, lists: Prefixes, cohort: Cohort, method: str, sampled: float = 1
+) -> Assessment:
+    """Score the past lists, and the outcome at each event and morning of the cohort's cases.
 
     `sampled` is the share of the cases in question that the cohort holds.
     """
-    log = cohort.log
-    moments = event_moments(log)
-    forecast = predictor.forecast_log(log, moments)
-    prefixes = Prefixes(cohort, moments, forecast, predictor.tracker.cost)
-
-    leaderboards, quality, backtest, alarms = {}, None, None, None
-    for name, target in predictor.targets.items():
-        if not (labels := target.test_labels(prefixes)) or not (rows := labels.weight > 0).any():
-            continue
-        truth, answers = labels.value[rows], take(part(name, forecast), rows)
-        leaderboards[name] = _leaderboard(predictor, target, target.metrics(truth, answers))
-        if target is predictor.outcome:
-            case, length = prefixes.case[rows], forecast["events"][rows]
-            quality = outcome_quality(truth, answers["final"], case, length)
+    quality, backtest, alarms = None, None, None
+    if predictor.outcome:
+        log = cohort.log
+        forecast = predictor.outcome_alone.forecast_log(log, event_moments(log))
+        if (rows := outcome_rows(cohort, forecast)).any():
+            case, chance = log.case_of_row[rows], forecast["outcome/final"][rows]
+            quality = outcome_quality(cohort.outcome[case], chance, case, forecast["events"][rows])
             peaks = case_peaks(log.case_count, case, forecast, rows)
             backtest, alarms = replay_mornings(predictor, cohort, peaks, sampled)
-    return Assessment(method, leaderboards, quality, backtest, alarms)
+    boards = leaderboards(predictor, lists[lists.moments.time < lists.cohort.end])
+    return Assessment(method, boards, quality, backtest, alarms, _list_quality(lists))
+
+
+def leaderboards(predictor: Predictor, prefixes: Prefixes) -> dict[str, tuple[Entry, ...]]:
+    """For each target that has answers to test. The prefixes' facts are the forecasts."""
+    boards = {}
+    for name, target in predictor.targets.items():
+        if (labels := target.test_labels(prefixes)) and (rows := labels.weight > 0).any():
+            facts = take(prefixes.facts, rows)
+            figures = target.metrics(labels.value[rows], part(name, facts), facts)
+            boards[name] = _leaderboard(predictor, target, figures)
+    return boards
+
+
+def _list_quality(lists: Prefixes) -> ListQuality:
+    cohort, is_past = lists.cohort, lists.moments.time < lists.cohort.end
+    sizes = len(np.unique(lists.moments.time[is_past])), len(np.unique(lists.case[is_past]))
+    if (chance := lists.facts.get("outcome/final")) is None:
+        return ListQuality(*sizes)
+    truth = came_of(lists, chance, cohort.end)
+    if not (rows := is_past & ~np.isnan(chance + truth)).any():
+        return ListQuality(*sizes)
+    decided = cohort.outcome[lists.case] != UNDECIDED
+    return ListQuality(*sizes, *(float(it[rows].mean()) for it in (chance, truth, decided)))
 
 
 def _leaderboard(
     predictor: Predictor, target: Target, figures: dict[str, Metrics]
 ) -> tuple[Entry, ...]:
     """The row that is marked as used has the figures of the final answers, whatever its name."""
-    used = "smoothed" if target is predictor.outcome and predictor.alarms.smoothing else target.used
+    used = target.used
+    if target is predictor.outcome and "time left" in figures:
+        used = "blend"
+    if target is predictor.outcome and predictor.alarms.smoothing:
+        used = "smoothed"
     named = {(used if name == "final" else name): own for name, own in figures.items()}
     return tuple(
         Entry(

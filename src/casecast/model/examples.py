@@ -6,10 +6,11 @@ import numpy as np
 
 from casecast.cohort.cohort import Cohort
 from casecast.cohort.maturity import validation_cases
-from casecast.cohort.moments import with_idle_moments
+from casecast.cohort.moments import even_moments, with_idle_moments
 from casecast.features.fields import OTHER
 from casecast.learners.lstm import Questions, Sequences
 from casecast.learners.rows import Rows
+from casecast.log.walk import Moments
 from casecast.model.presets import Preset
 from casecast.model.tracker import Tracker
 from casecast.targets.registry import TARGETS
@@ -19,10 +20,12 @@ from casecast.targets.target import Prefixes
 EARLY_EVENTS = 30  # up to here, every prefix counts in full
 SHARE_MADE_OTHER = 0.01
 MOST_FAVOUR = 10
+EVEN_MOMENTS = 15  # for each case
 
 
 @dataclass(frozen=True, eq=False)
 class Examples:
+    prefixes: Prefixes
     validation: np.ndarray  # for each case
     questions: Questions  # every moment, for the LSTM
     samples: dict[str, Sample]  # some of them, for each target's trees
@@ -41,26 +44,30 @@ def make_examples(
     taught: str | None = None,
 ) -> Examples:
     log = cohort.log
-    moments = with_idle_moments(cohort, preset.idle_share, random)
-    facts = tracker.run(log, moments, tracker.facts)
+    most_rows = preset.most_rows(len(tracker.columns))
+    moments, evenly = _moments(cohort, preset, most_rows, random)
+    facts = tracker.run(log, moments, tracker.facts) | {"evenly": evenly}
     prefixes = Prefixes(cohort, moments, facts, tracker.cost)
     case, validation = prefixes.case, validation_cases(cohort, random)
     values, weights, heads = {}, {}, {}
     for target in TARGETS:
-        if (labels := target.labels(prefixes)) and labels.weight.any():
-            values[target.name], weights[target.name] = labels
+        if not (labels := target.labels(prefixes)):
+            continue
+        # A window may be too short to hold many other moments.
+        at_any = target.learns_from_lists or cohort.window_start is not None
+        if (weight := labels.weight * (at_any | ~evenly)).any():
+            values[target.name], weights[target.name] = labels.value, weight
             heads[target.name] = target.head(prefixes)
     if taught:
         weights["outcome"] = weights["outcome"] * log.events[taught].to_numpy()[moments.row]
     # Late prefixes are thinned, or a few long cases would be most of the rows. The chance depends
     # on the events so far, never on the case's length, which would bias the probabilities.
     interest = np.minimum(1, EARLY_EVENTS / facts["events"])
-    draw = random.random(len(moments)) / interest
-    most_rows = preset.most_rows(len(tracker.columns))
+    draw = random.random(len(moments)) / interest * ~evenly
     chosen, corrections = {}, {}
     for name, weight in weights.items():
         known = np.flatnonzero(weight)
-        is_binary = heads[name].kind == "binary"
+        is_binary = (head := heads[name]) is not None and head.kind == "binary"
         favour = _favour(values[name][known]) if is_binary else np.ones(len(known))
         kept, correction = _thinned(draw[known], interest[known], favour, most_rows)
         chosen[name], corrections[name] = known[kept], correction
@@ -83,10 +90,22 @@ def make_examples(
         sample = Sample(rows, at, facts["last"][at], validation[case[at]], at_event)
         if not target.needs_validation or 0 < sample.validation.mean() < 1:
             samples[name] = sample
-    learned = {name: values[name] for name in samples}
-    weights = {name: weights[name] for name in samples}
-    questions = Questions(moments.row, facts["clock"], learned, weights, heads)
-    return Examples(validation, questions, samples, np.flatnonzero(validation[case]))
+    of_lstm = {name: head for name in samples if (head := heads[name])}
+    values, weights = ({name: it[name] for name in of_lstm} for it in (values, weights))
+    questions = Questions(moments.row, facts["clock"], values, weights, of_lstm)
+    return Examples(prefixes, validation, questions, samples, np.flatnonzero(validation[case]))
+
+
+def _moments(
+    cohort: Cohort, preset: Preset, most_rows: int, random: np.random.Generator
+) -> tuple[Moments, np.ndarray]:
+    """The moments to learn at, in the log's order, and which of them were drawn evenly."""
+    usual = with_idle_moments(cohort, preset.idle_share, random)
+    count = min(EVEN_MOMENTS * cohort.log.case_count, most_rows // 2, preset.most_trials // 3)
+    even = even_moments(cohort, count if preset.idle_share else 0, random)
+    both = Moments(np.append(usual.row, even.row), np.append(usual.time, even.time))
+    order = np.argsort(both.row, kind="stable")
+    return both[order], order >= len(usual)
 
 
 def _favour(outcome: np.ndarray) -> np.ndarray:

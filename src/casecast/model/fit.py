@@ -1,6 +1,6 @@
 """Fitting every learner on one cohort."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -35,7 +35,7 @@ SHARE_TO_TUNE = 0.3  # of the time
 class Plan:
     """What to fit, on whichever cases."""
 
-    findings: Mapping[str, Finding]
+    findings: dict[str, Finding]
     rule: Rule | None
     closer: Rule | None
     cost: Cost | None
@@ -63,7 +63,7 @@ def fit_predictor(
     learned = [
         it for it in TARGETS if it.name in samples and (it is Outcome or not plan.outcome_only)
     ]
-    context = fit_context(cohort, tracker, plan, deadline.share(SHARE_TO_TUNE), cluster)
+    context = fit_context(examples, tracker, plan, deadline.share(SHARE_TO_TUNE), cluster)
 
     jobs: dict[str, Job] = {}
     for target in learned:
@@ -72,13 +72,12 @@ def fit_predictor(
         jobs["lstm"] = Job(partial(_fit_lstm, cohort, tracker, examples, plan), effort=8)
     done = run_jobs(jobs, deadline, on_done, cluster)
 
-    lstm, lstm_answers = ("lstm" in done and done["lstm"].result) or (None, None)
+    lstm, lstm_answers = ("lstm" in done and done["lstm"].result) or (None, {})
     fitted = {}
     for target in learned:
         name, sample = target.name, samples[target.name]
-        validated = (
-            lstm_answers[name][examples.places_in_validation(sample)] if lstm_answers else None
-        )
+        own = lstm_answers.get(name)
+        validated = None if own is None else own[examples.places_in_validation(sample)]
         fitted[name] = target.assemble(sample, done, validated, context)
     seconds = {name: it.seconds for name, it in done.items() if "/fold" not in name}
     return Predictor(replace(tracker, lstm=lstm), fitted, seconds, plan.alarms)
@@ -93,20 +92,26 @@ def make_tracker(cohort: Cohort, plan: Plan) -> Tracker:
 
 
 def fit_context(
-    cohort: Cohort,
+    examples: Examples,
     tracker: Tracker,
     plan: Plan,
     tuned_by: Deadline = Deadline(),  # noqa: B008 (frozen)
     cluster: Cluster = None,
 ) -> FitContext:
-    recipe = plan.preset.stack
-    table = (
+    preset = plan.preset
+    return FitContext(
+        examples.prefixes,
         tracker.encoder.fields,
         tracker.columns,
-        bucket_columns(tracker.encoder, recipe.bucketing),
+        bucket_columns(tracker.encoder, preset.stack.bucketing),
+        plan.rule,
+        preset.stack,
+        preset.learning_rate,
+        preset.most_trials,
+        plan.seed,
+        tuned_by,
+        cluster,
     )
-    settings = recipe, plan.preset.learning_rate, plan.seed, tuned_by, cluster
-    return FitContext(cohort, *table, plan.rule, plan.cost, *settings)
 
 
 def sample_cases(cohort: Cohort, most_events: int, seed: int) -> Cohort:

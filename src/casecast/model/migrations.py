@@ -5,16 +5,33 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import safetensors.numpy
 
 from casecast.cohort.silences import Silences
+from casecast.log.event_log import DAY
 from casecast.log.read_options import ReadOptions
 from casecast.rules.calendar import USUAL_HOURS, Calendar
 from casecast.rules.cost import Cost
 from casecast.rules.rule import parse_rule
-from casecast.storage.parts import Part, from_data, to_data
+from casecast.storage.parts import Part, from_data, stored, to_data
+from casecast.targets.amount import STORED_FIELDS, Amount
+from casecast.targets.target import Labels, Prefixes
 
 Data = dict[str, Any]
+
+
+@stored("target/remaining_days", STORED_FIELDS)
+class MedianDaysLeft(Amount):
+    """The time left as format 1 has it: a median and a range, with no distribution behind them."""
+
+    name = "remaining_days"
+    title = "Remaining days"
+
+    @classmethod
+    def labels(cls, prefixes: Prefixes) -> Labels:
+        left = prefixes.cohort.closed_at[prefixes.case] - prefixes.moments.time
+        return Labels(np.maximum(left, 0) / DAY, prefixes.weights(prefixes.cohort.closed_at))
 
 
 def _from_1(model: Data) -> Part:
@@ -106,7 +123,8 @@ def _predictor(old: Data) -> Part:
         "cost": _of("target/cost", {"look_up": "baseline"}, **amount),
     }
     gains = {
-        "outcome": {"usual": predictor.pop("usual"), "idle_tail": predictor.pop("silences")},
+        "outcome": {"usual": predictor.pop("usual"), "idle_tail": predictor.pop("silences")}
+        | {"calibration": _part("calibration", {"shift": 0.0, "slope": 1.0})},
         "next": {"classes": predictor.pop("classes")},
     }
     predictor["targets"] = {
@@ -162,7 +180,7 @@ def _assessment(assessment: Data) -> Part:
     lengths, bands = _each(_of("length_score")), _each(_of("calibration_band"))
     return _part(
         "assessment",
-        assessment,
+        assessment | {"lists": None},
         leaderboards=_each(_each(_of("leaderboard_entry"))),
         outcome=_of("outcome_quality", auc_by_length=lengths, calibration=bands),
         backtest=_of("backtest", rankings=_each(_of("ranking"))),

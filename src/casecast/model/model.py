@@ -3,8 +3,8 @@
 import logging
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from casecast.cohort.label_table import verdicts_from_table
 from casecast.cohort.labelling import describe_columns
 from casecast.errors import InputError
 from casecast.evaluation.assessment import NOT_HONEST, Assessment
+from casecast.evaluation.verdict import verdict
 from casecast.files import check_model_path
 from casecast.log.data_set import find_pieces, partition
 from casecast.log.event_log import ACTIVITY, EventLog
@@ -26,6 +27,7 @@ from casecast.log.read_options import ReadOptions
 from casecast.model.assess import assess
 from casecast.model.config import TrainConfig
 from casecast.model.drift import DriftReference
+from casecast.model.export_days import past_lists
 from casecast.model.history import History
 from casecast.model.migrations import MIGRATIONS
 from casecast.model.predictor import Predictor
@@ -72,6 +74,11 @@ class Model:
         """For each column of the training log: its role, whether it is used, and why."""
         return describe_columns(self.read_options, self.findings)
 
+    @property
+    def verdict(self) -> tuple[str, str, str]:
+        """How good the ranking and the dates were on past export days, and how far to trust it."""
+        return verdict(self.assessment)
+
     def read(
         self, log: EventLog | Source, *, cases: Source | None = None, charset: str | None = None
     ) -> EventLog:
@@ -86,16 +93,20 @@ class Model:
         *,
         as_of: str | datetime | None = None,
         every_event: bool = False,
+        within: str | timedelta | None = None,
         cluster: Cluster = None,
     ) -> pl.DataFrame:
         """A row for each open case, the running ones first by falling probability.
 
         `as_of` is the log's last time unless given; later events are not seen. With `every_event`
-        there is instead a row for each event, as it would have been answered then. `cluster` is a
+        there is instead a row for each event, as it would have been answered then. `within`,
+        such as "7d", adds the chances of ending, and of the outcome, in that time. `cluster` is a
         Dask scheduler's address or a client.
         """
         return pl.concat(
-            self.predict_in_chunks(log, as_of=as_of, every_event=every_event, cluster=cluster)
+            self.predict_in_chunks(
+                log, as_of=as_of, every_event=every_event, within=within, cluster=cluster
+            )
         )
 
     def predict_in_chunks(
@@ -104,11 +115,13 @@ class Model:
         *,
         as_of: str | datetime | None = None,
         every_event: bool = False,
+        within: str | timedelta | None = None,
         cases: Source | None = None,
         charset: str | None = None,
         cluster: Cluster = None,
     ) -> Iterator[pl.DataFrame]:
         """The rows of `predict`, a few cases at a time. The ranked list is one chunk."""
+        scoring = replace(self._scoring, within=self.predictor.days_within(within))
         with connected(cluster) as client:
             if pieces := find_pieces(log):
                 parts = partition(pieces, self.read_options, cases, client, charset)
@@ -119,7 +132,7 @@ class Model:
             now = time_to_score(parts, as_of)
             if not every_event and (drift := self._drift(parts.sample.until(now))):
                 logger.warning("%s%s", "In a sample: " * parts.is_sampled, drift)
-            yield from self._scoring.tables(parts, now, every_event, client)
+            yield from scoring.tables(parts, now, every_event, client)
 
     def explain(
         self, log: EventLog | Source, *, as_of: str | datetime | None = None
@@ -170,7 +183,8 @@ class Model:
         elif seen.any():
             cohort = cohort.cases(~seen)
             method += f"; the other {seen.sum():,} are left out"
-        assessment = assess(self.predictor, cohort, method + ".")
+        lists = past_lists(self.predictor, cohort, int(cohort.began.min()))
+        assessment = assess(self.predictor, lists, cohort, method + ".")
         if not assessment.leaderboards or (self.predictor.outcome and not assessment.outcome):
             raise InputError(
                 f"None of the {cohort.log.case_count:,} cases to measure has a known outcome. "

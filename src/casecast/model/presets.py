@@ -28,6 +28,11 @@ class Preset:
     idle_share: float = IDLE_SHARE
     encoding_size: int | None = None  # the events of a window or index
 
+    @property
+    def most_trials(self) -> int:
+        """The rows that trees learn a hazard from."""
+        return max(5 * FEWEST_ROWS, self.most_cells // 100)
+
     def most_rows(self, columns: int) -> int:
         return max(FEWEST_ROWS, self.most_cells // columns)
 

@@ -30,6 +30,7 @@ class Scoring:
     predictor: Predictor
     closing: Closing
     seen: SeenValues
+    within: float | None = None  # days
 
     def require_inputs(self, log: EventLog) -> None:
         require_columns(log, self.predictor.tracker.sources)
@@ -72,14 +73,14 @@ class Scoring:
         return self._case_rows(self.open_cases(log, now), now)
 
     def _event_rows(self, log: EventLog) -> pl.DataFrame:
-        forecast = self.predictor.forecast_log(log, event_moments(log))
+        forecast = self.predictor.forecast_log(log, event_moments(log), self.within)
         forecast = frozen_at_close(forecast, log, self.closing)
         columns = answers(forecast, self.predictor, forecast["closed"])
         return as_frame(log.events[CASE], columns, log.read_options)
 
     def _case_rows(self, log: EventLog, now: int) -> pl.DataFrame:
         moments = Moments(log.last_rows, np.full(log.case_count, now))
-        forecast = self.predictor.forecast_log(log, moments)
+        forecast = self.predictor.forecast_log(log, moments, self.within)
         columns = answers(forecast, self.predictor, False, self.closing.dormancy.passed(log, now))
         table = as_frame(log.case_ids, columns, log.read_options)
         if self.predictor.outcome:

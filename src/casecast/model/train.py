@@ -10,14 +10,16 @@ import numpy as np
 
 from casecast.cohort.cohort import Cohort
 from casecast.cohort.labelling import Labelling, Outcome, label_log
-from casecast.cohort.maturity import old_enough, window_start
+from casecast.cohort.maturity import old_enough
 from casecast.cohort.split import Split, require_enough, split_by_time
 from casecast.evaluation.alarms import Alarms
+from casecast.evaluation.assessment import Assessment
 from casecast.log.event_log import EventLog
 from casecast.log.read import Source, read_log
 from casecast.model.assess import assess
 from casecast.model.config import TrainConfig
 from casecast.model.drift import fit_drift_reference
+from casecast.model.export_days import Calibrations, calibrate, past_lists, with_calibrations
 from casecast.model.fit import Plan, fit_predictor, sample_cases
 from casecast.model.history import record_history
 from casecast.model.model import Model
@@ -124,14 +126,13 @@ def _train(
             trial_plan = plan_for(_without_held_out(cohort, split))
             testing = partial(progress, "Testing on the latest cases")
             trial = fit_predictor(split.earlier, trial_plan, deadline.share(0.35), testing, client)
-            later = sample_cases(split.later, preset.most_events // 4, seed)
-            sampled = len(later.log) / len(split.later.log)
             method = split.method + _other_columns(trial_plan, planning.result())
-            assessing = beside.submit(assess, trial, later, method, sampled)
+            assessing = beside.submit(_test, trial, split, method, trial_plan)
         plan, fitting = planning.result(), partial(progress, "Fitting on all cases")
         predictor = fit_predictor(cohort, plan, deadline.share(0.78), fitting, client)
-        assessment = assessing.result() if assessing else None
+        calibrations, assessment = assessing.result() if assessing else ({}, None)
 
+    predictor = with_calibrations(predictor, calibrations)
     if with_outcome:
         tested = assessment.alarms if assessment else None
         threshold = tested.best_threshold if tested else config.alarms.untested_threshold()
@@ -150,6 +151,21 @@ def _train(
         assessment,
         find_drivers(predictor, sample_cases(cohort, DRIVER_EVENTS, seed)) if with_outcome else (),
         (closing.explanation, *_notes(labelling, predictor, preset, is_tested=bool(split))),
+    )
+
+
+def _test(
+    trial: Predictor, split: Split, method: str, plan: Plan
+) -> tuple[Calibrations, Assessment]:
+    """Calibrate on past export days, and measure that method."""
+    listed, later = (
+        sample_cases(it, plan.preset.most_events // 4, plan.seed)
+        for it in (split.listed, split.later)
+    )
+    calibrations, lists = calibrate(trial, past_lists(trial, listed, split.since))
+    sampled = len(later.log) / len(split.later.log)
+    return calibrations, assess(
+        with_calibrations(trial, calibrations), lists, later, method, sampled
     )
 
 
@@ -174,16 +190,17 @@ def _notes(
     labelling: Labelling, predictor: Predictor, preset: Preset, is_tested: bool
 ) -> Iterator[str]:
     cohort = labelling.cohort
-    if young := np.sum(~old_enough(cohort, cohort.resolved_at(predictor.outcome is not None))):
+    young = np.sum(~old_enough(cohort, cohort.decided_at))
+    if young and predictor.outcome and cohort.window_start is None:
         yield (
-            f"The {young:,} youngest cases are not learned from: "
-            "of cases that young, only the quick ones can have ended."
+            f"The {young:,} youngest cases teach the time left, but not the outcome: "
+            "of cases that young, only the quick ones can have been decided."
         )
-    if (start := window_start(cohort)) is not None:
+    if (start := cohort.window_start) is not None:
         day = cohort.log.read_options.show_times(np.array([start])).dt.date()[0]
         yield (
-            f"The log seems to lack the cases that ended before {day}, "
-            "so time and cost are learned from that day on."
+            f"The log seems to lack the cases that ended before {day}. Of the cases before that "
+            "day only the slow ones are in it, so everything is learned from that day on."
         )
     if len(cohort.log) > preset.most_events:
         yield (

@@ -7,8 +7,8 @@ from typing import Any
 import polars as pl
 
 from casecast.log.event_log import DAY
+from casecast.log.wording import span
 from casecast.model.model import Model
-from casecast.model.reasons.wording import span
 
 REASON = re.compile(r"(.+?) \((up|down)\)(?: \| |$)", re.DOTALL)
 # Each of these has a place of its own in the report and the terminal. Any other is a forecast.

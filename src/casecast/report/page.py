@@ -9,13 +9,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from casecast.evaluation.assessment import EARLY_AUC, Assessment
 from casecast.evaluation.backtest import MODEL
+from casecast.evaluation.verdict import verdict
 from casecast.files import check_report_path, replacing
 from casecast.log.event_log import EventLog
 from casecast.log.parts import in_parts
 from casecast.log.read import Source
-from casecast.log.wording import counted
+from casecast.log.wording import counted, span
 from casecast.model.model import Model
-from casecast.model.reasons.wording import span
 from casecast.model.scoring import time_to_score
 from casecast.report import wording
 from casecast.report.axes import count_axis, value_axis
@@ -56,7 +56,8 @@ def write_report(
         assessment=assessment,
         from_training=from_training,
         honest=is_honest(assessment),
-        trust=judge_trust(assessment, words.did),
+        trust=judge_trust(assessment),
+        verdict=verdict(assessment) if assessment else (),
         words=words,
     )
     with replacing(path) as draft:

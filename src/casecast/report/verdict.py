@@ -3,11 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from casecast.evaluation.assessment import NOT_HONEST, Assessment, OutcomeQuality
+from casecast.evaluation.assessment import NOT_HONEST, TABLE, Assessment
 from casecast.log.wording import counted
-from casecast.model.reasons.wording import span
 from casecast.report.case_list import CaseList
-from casecast.report.wording import percent
 
 WEAK_AUC = 0.65
 SLIGHT_GAIN = 0.1  # of a simple rule's error
@@ -17,7 +15,7 @@ SLIGHT_GAIN = 0.1  # of a simple rule's error
 class Trust:
     tone: Literal["good", "doubt", "bad"]
     title: str
-    text: str
+    text: str = ""
 
 
 def is_honest(assessment: Assessment | None) -> bool:
@@ -49,8 +47,8 @@ def _on_active_cases(cases: CaseList, total: int) -> str:
     return f"Of {counted(total, 'open case')}, none raises an alarm."
 
 
-def judge_trust(assessment: Assessment | None, did: str) -> Trust:
-    """The worst thing that can be said of the model comes first. `did` names the outcome."""
+def judge_trust(assessment: Assessment | None) -> Trust:
+    """The worst thing that can be said of the model comes first."""
     if assessment is None:
         return Trust(
             "doubt",
@@ -67,7 +65,7 @@ def judge_trust(assessment: Assessment | None, did: str) -> Trust:
     quality, backtest = assessment.outcome, assessment.backtest
     if quality is None:
         return _of_remaining_time(assessment)
-    text = (f"{backtest.verdict} " if backtest else "") + _of_ranking(quality, did)
+    text = backtest.verdict if backtest else ""
     if backtest and backtest.lead < 0:
         return Trust("bad", "A simple rule did better than the model", text)
     if quality.auc is None or quality.auc_interval is None:
@@ -81,27 +79,14 @@ def judge_trust(assessment: Assessment | None, did: str) -> Trust:
     return Trust("good", "The ranking held up on cases that the model had not seen", text)
 
 
-def _of_ranking(quality: OutcomeQuality, did: str) -> str:
-    if quality.auc is None:
-        return f"All {counted(quality.cases, 'test case')} had the same outcome."
-    return (
-        f"Given a case that {did} and one that did not, the model put the right one first "
-        f"{percent(quality.auc)} of the time; a coin gets 50%."
-    )
-
-
 def _of_remaining_time(assessment: Assessment) -> Trust:
     entries = assessment.leaderboards.get("remaining_days", ())
     ours = next((it.metrics["mae"] for it in entries if it.used), None)
-    simple = next((it.metrics["mae"] for it in entries if it.name == "last activity"), None)
+    simple = next((it.metrics["mae"] for it in entries if it.name == TABLE), None)
     if ours is None or simple is None:
         return Trust("doubt", "The test is inconclusive", "Too few of the test cases had ended.")
-    text = (
-        f"The remaining time was off by {span(ours)} on average, against {span(simple)} "
-        "for going by the last activity alone."
-    )
-    if ours >= simple:
-        return Trust("bad", "A simple rule did as well as the model, or better", text)
+    if ours >= simple or any(it.used and it.name == TABLE for it in entries):
+        return Trust("bad", "A simple rule did as well as the model, or better")
     if ours > simple * (1 - SLIGHT_GAIN):
-        return Trust("doubt", "The forecasts are only a little better than a simple rule", text)
-    return Trust("good", "The forecasts held up on cases that the model had not seen", text)
+        return Trust("doubt", "The forecasts are only a little better than a simple rule")
+    return Trust("good", "The forecasts held up on cases that the model had not seen")

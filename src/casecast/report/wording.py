@@ -3,10 +3,9 @@
 import re
 from typing import Any, NamedTuple
 
-from casecast.log.wording import counted
+from casecast.log.wording import counted, span
 lazy from casecast.evaluation.alarms import AlarmQuality
 lazy from casecast.evaluation.assessment import Entry, LengthScore, OutcomeQuality
-lazy from casecast.model.reasons.wording import span
 lazy from casecast.targets.registry import TARGETS
 
 FEWEST_PREFIXES = 30  # below this, an AUC or a share is mostly chance
@@ -71,6 +70,8 @@ def forecast(row: dict[str, Any], name: str) -> tuple[str, str]:
         return "yes" if value else "no", ""
     if not isinstance(value, float):
         return "-" if value is None else str(value), ""
+    if name.endswith("_within"):
+        return percent(value), ""
     if low is None or high is None:
         return amount(value), ""
     if name == "remaining_days":

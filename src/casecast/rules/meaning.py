@@ -5,7 +5,7 @@ from typing import Any
 
 from lark import Token, Tree
 
-from casecast.log.event_log import ACTIVITY, DAY, HOUR, SECOND
+from casecast.log.event_log import ACTIVITY, DAY
 from casecast.rules.calendar import Calendar
 from casecast.rules.cost import Cost
 from casecast.rules.formula import (
@@ -30,20 +30,10 @@ from casecast.rules.formula import (
     is_condition,
     negate,
 )
+from casecast.rules.spans import UNITS
 from casecast.rules.syntax import fault, parse, unquoted
 from casecast.rules.terms import Terms
 
-UNITS = {
-    name: length
-    for names, length in {
-        "s sec second seconds": SECOND,
-        "m min minute minutes": 60 * SECOND,
-        "h hour hours": HOUR,
-        "d day days": DAY,
-        "w week weeks": 7 * DAY,
-    }.items()
-    for name in names.split()
-}
 LONGEST_SPAN = 1000 * 365 * DAY
 
 

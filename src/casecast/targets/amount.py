@@ -1,4 +1,4 @@
-"""A number that is still to come, such as time or cost: its median, and an 80% interval."""
+"""A number that is still to come, such as cost: its median, and an 80% interval."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -55,6 +55,8 @@ class Amount(Target):
 
     @classmethod
     def jobs(cls, sample: Sample, context: FitContext) -> dict[str, Job]:
+        if context.prefixes.cohort.window_start is None:  # In a window the latest are the quickest.
+            sample = _favouring_recent(sample)
         settings = context.fields.activity_codes, context.learning_rate, context.seed
         return {f"{cls.name}/trees": Job(partial(_grow_trees, sample, *settings), effort=1)}
 
@@ -87,7 +89,7 @@ class Amount(Target):
         ends = {f"{self.name}_{end}": answers[end] for end in ("low", "high")}
         return {self.name: answers["final"]} | ends
 
-    def metrics(self, truth: np.ndarray, answers: Arrays) -> dict[str, Metrics]:
+    def metrics(self, truth: np.ndarray, answers: Arrays, facts: Arrays) -> dict[str, Metrics]:
         low, high = answers["low"], answers["high"]
         figures: dict[str, Metrics] = {
             learner: {"mae": float(np.mean(np.abs(answer - truth)))}
@@ -126,10 +128,14 @@ def _grow_trees(
         trees = learner.fit(started(known), checked, rounds, seed, until)
         return AmountTrees(tuple(medians.tolist()), trees)
 
-    # Prices and paces change, and the next cases will be most like the latest.
+    return validate_then_refit(grow, sample, learner.rounds, deadline)
+
+
+def _favouring_recent(sample: Sample) -> Sample:
+    """Prices change, and the next cases will be most like the latest."""
     recency = np.exp(RECENCY * sample.rows.group / max(sample.rows.group.max(), 1))
     recent = replace(sample.rows, weight=sample.rows.weight * recency / recency.mean())
-    return validate_then_refit(grow, replace(sample, rows=recent), learner.rounds, deadline)
+    return replace(sample, rows=recent)
 
 
 def _floor(amount: np.ndarray, can_be_negative: bool) -> np.ndarray:

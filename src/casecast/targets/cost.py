@@ -19,12 +19,12 @@ class FinalCost(Amount):
         if prefixes.cost is None:
             return None
         to_come = prefixes.cost.totals(prefixes.cohort.log)[prefixes.case] - prefixes.facts["spent"]
-        return Labels(to_come, prefixes.finished * ~np.isnan(to_come))
+        return Labels(to_come, prefixes.weights(prefixes.cohort.closed_at) * ~np.isnan(to_come))
 
     @classmethod
     def may_be_negative(cls, sample: Sample, context: FitContext) -> bool:
         """A total that was corrected downwards is no credit."""
-        return context.cost is not None and context.cost.credits
+        return context.prefixes.cost is not None and context.prefixes.cost.credits
 
     def columns(self, answers: Arrays, facts: Arrays) -> Arrays:
         to_come = super().columns(answers, facts)

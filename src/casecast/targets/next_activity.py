@@ -93,7 +93,7 @@ class NextActivity(Target):
 
     @classmethod
     def jobs(cls, sample: Sample, context: FitContext) -> dict[str, Job]:
-        sizes = context.fields.activity_codes, len(_classes(context.cohort.log))
+        sizes = context.fields.activity_codes, len(_classes(context.prefixes.cohort.log))
         grow = partial(_grow_trees, sample, *sizes, context.learning_rate, context.seed)
         return {f"{cls.name}/trees": Job(grow, effort=1.5)}
 
@@ -108,7 +108,9 @@ class NextActivity(Target):
             of_truth = chances[np.arange(len(rows)), rows.target]
             return np.square(chances).sum(axis=1) - 2 * of_truth + 1
 
-        return cls(_classes(context.cohort.log), boosted, best_share(trees, lstm, rows, brier))
+        return cls(
+            _classes(context.prefixes.cohort.log), boosted, best_share(trees, lstm, rows, brier)
+        )
 
     def predict(self, readings: Arrays) -> Arrays:
         last, lstm = readings["last"], readings.get(f"lstm/{self.name}")
@@ -122,7 +124,7 @@ class NextActivity(Target):
     def columns(self, answers: Arrays, facts: Arrays) -> Arrays:
         return {self.name: np.array(self.classes, object)[answers["final"]]}
 
-    def metrics(self, truth: np.ndarray, answers: Arrays) -> dict[str, Metrics]:
+    def metrics(self, truth: np.ndarray, answers: Arrays, facts: Arrays) -> dict[str, Metrics]:
         return {name: {"accuracy": float(np.mean(it == truth))} for name, it in answers.items()}
 
 
@@ -138,7 +140,7 @@ def _following(prefixes: Prefixes, classes: tuple[str, ...]) -> Labels:
     following = np.roll((codes.cast(pl.Int32) + 1).fill_null(UNKNOWN).to_numpy(), -1)
     following[log.last_rows] = classes.index(END)
     has_next = (row < log.last_rows[case]) | prefixes.cohort.closed[case]
-    return Labels(following[row], has_next.astype(float))
+    return Labels(following[row], has_next * prefixes.in_window)
 
 
 def _grow_trees(

@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from scipy.special import logit
 
 from casecast.cohort.cohort import Cohort
 from casecast.cohort.maturity import case_weights
@@ -16,18 +17,23 @@ from casecast.log.walk import Arrays
 from casecast.rules.rule import UNDECIDED
 from casecast.storage.parts import stored
 from casecast.targets.blend import SUREST, best_share, mix, probability
+from casecast.targets.calibration import Calibration, fit_calibration
 from casecast.targets.idle_tail import IdleTail, fit_idle_tail
 from casecast.targets.sample import Sample
 from casecast.targets.target import FitContext, Labels, Metrics, Prefixes, Target
 from casecast.targets.usual import Usual, fit_usual
 from casecast.workers.jobs import Done, Job
 
+UNCALIBRATED = "uncalibrated"
 PRIOR_ROWS = 10
 CASES_TO_RIVAL = 10_000  # from about which the LSTM is as good as the stack
 MISSING_CASES = 8  # of the other kind, that an activity should have had if it told nothing
 
 
-@stored("target/outcome", "stack lstm_share base_rate by_last_activity bounds usual idle_tail")
+@stored(
+    "target/outcome",
+    "stack lstm_share base_rate by_last_activity bounds usual idle_tail calibration",
+)
 @dataclass(frozen=True)
 class Outcome(Target):
     name = "outcome"
@@ -42,17 +48,14 @@ class Outcome(Target):
     bounds: tuple[tuple[float, float], ...]  # on the log odds, by last activity
     usual: Usual
     idle_tail: IdleTail | None  # where the rule has a deadline
+    calibration: Calibration = Calibration()  # noqa: RUF009 (frozen)
 
     @classmethod
     def labels(cls, prefixes: Prefixes) -> Labels:
         """The outcome is learned while it is undecided."""
         cohort, case = prefixes.cohort, prefixes.case
-        weight = case_weights(cohort, cohort.decided_at)[case]
+        weight = prefixes.weights(cohort.decided_at)
         return Labels(cohort.outcome[case], weight * (prefixes.facts["verdict"] == UNDECIDED))
-
-    def test_labels(self, prefixes: Prefixes) -> Labels:
-        cohort = prefixes.cohort
-        return Labels(cohort.outcome[prefixes.case], outcome_rows(cohort, prefixes.facts))
 
     @classmethod
     def head(cls, prefixes: Prefixes) -> Head:
@@ -92,7 +95,7 @@ class Outcome(Target):
             tuple(((true + PRIOR_ROWS * base_rate) / (seen + PRIOR_ROWS)).tolist()),
             _bounds(sample, activities),
             fit_usual(sample, context.columns, activities, lstm),
-            fit_idle_tail(context.cohort, context.fields) if has_deadline else None,
+            fit_idle_tail(context.prefixes.cohort, context.fields) if has_deadline else None,
         )
 
     def predict(self, readings: Arrays) -> Arrays:
@@ -109,14 +112,25 @@ class Outcome(Target):
         answers = dict(zip([*scores, "last activity", "base rate"], chances, strict=True))
         if self.idle_tail:
             answers["final"] = self.idle_tail.bounded(answers["final"], readings)
-        return answers
+        return answers | {UNCALIBRATED: answers["final"]}
+
+    def settle(self, forecast: Arrays) -> Arrays:
+        log_odds = logit(forecast[f"outcome/{UNCALIBRATED}"])
+        return {"outcome/final": probability(self.calibration(log_odds))}
+
+    def calibrate(self, lists: Prefixes, until: int) -> dict[str, Any]:
+        chance = lists.facts[f"outcome/{UNCALIBRATED}"]
+        truth = came_of(lists, chance, until)
+        rows = ~np.isnan(chance + truth) & (lists.moments.time < until)
+        return {"calibration": fit_calibration(logit(chance[rows]), truth[rows], lists.case[rows])}
 
     def columns(self, answers: Arrays, facts: Arrays) -> Arrays:
         verdict = facts["verdict"]
         return {"probability": np.where(verdict == UNDECIDED, answers["final"], verdict)}
 
-    def metrics(self, truth: np.ndarray, answers: Arrays) -> dict[str, Metrics]:
-        return {learner: outcome_metrics(truth, chance) for learner, chance in answers.items()}
+    def metrics(self, truth: np.ndarray, answers: Arrays, facts: Arrays) -> dict[str, Metrics]:
+        learners = (name for name in answers if name != UNCALIBRATED)
+        return {name: outcome_metrics(truth, answers[name]) for name in learners}
 
     def bounded(self, log_odds: np.ndarray, last: np.ndarray) -> np.ndarray:
         low, high = self._bounds[last].T
@@ -131,6 +145,17 @@ class Outcome(Target):
         return np.array(self.bounds)
 
 
+def came_of(lists: Prefixes, chance: np.ndarray, until: int) -> np.ndarray:
+    """Each row's outcome at `until`, the last list's day, or while undecided its chance then.
+
+    Leaving out the undecided cases would count the quick outcomes too often.
+    """
+    cohort, is_last = lists.cohort, lists.moments.time == until
+    latest = np.full(cohort.log.case_count, np.nan)
+    latest[lists.case[is_last]] = chance[is_last]
+    return np.where(cohort.decided_at <= until, cohort.outcome, latest)[lists.case]
+
+
 def outcome_rows(cohort: Cohort, facts: Arrays) -> np.ndarray:
     """The events at which the outcome is measured: it is known in the end, and undecided then."""
     log = cohort.log
@@ -139,7 +164,8 @@ def outcome_rows(cohort: Cohort, facts: Arrays) -> np.ndarray:
     finished = facts["closes"] & ~facts["closes"][log.first_rows][log.case_of_row]
     finished[log.last_rows[cohort.closed]] = True
     known = case_weights(cohort, cohort.decided_at) > 0
-    return known[log.case_of_row] & (facts["verdict"] == UNDECIDED) & ~finished
+    in_window = log.times >= (cohort.window_start or log.times)
+    return known[log.case_of_row] & (facts["verdict"] == UNDECIDED) & ~finished & in_window
 
 
 def _bounds(sample: Sample, activities: int) -> tuple[tuple[float, float], ...]:

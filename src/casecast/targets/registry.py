@@ -3,7 +3,8 @@
 from casecast.targets.cost import FinalCost
 from casecast.targets.next_activity import NextActivity
 from casecast.targets.outcome import Outcome
-from casecast.targets.remaining_days import RemainingDays
 from casecast.targets.target import Target
+from casecast.targets.time_left import TimeLeft
+from casecast.targets.time_to_outcome import TimeToOutcome
 
-TARGETS: tuple[type[Target], ...] = (Outcome, RemainingDays, NextActivity, FinalCost)
+TARGETS: tuple[type[Target], ...] = (Outcome, TimeLeft, TimeToOutcome, NextActivity, FinalCost)

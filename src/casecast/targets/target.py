@@ -2,19 +2,19 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from casecast.cohort.cohort import Cohort
-from casecast.cohort.maturity import case_weights, window_start
+from casecast.cohort.maturity import case_weights, window_weights
 from casecast.features.fields import Fields
 from casecast.features.running import FeatureColumn
 from casecast.learners.lstm import Head
 from casecast.learners.recipes import Recipe
-from casecast.log.walk import Arrays, Moments
+from casecast.log.walk import Arrays, Moments, take
 from casecast.rules.cost import Cost
 from casecast.rules.rule import Rule
 from casecast.targets.sample import Sample
@@ -34,17 +34,31 @@ class Prefixes:
     facts: Arrays  # what `Tracker.facts` knows at each
     cost: Cost | None
 
+    def __getitem__(self, chosen: np.ndarray) -> Self:
+        return replace(self, moments=self.moments[chosen], facts=take(self.facts, chosen))
+
     @cached_property
     def case(self) -> np.ndarray:
         """The number of each prefix's case in the cohort."""
         return self.cohort.log.case_of_row[self.moments.row]
 
+    @property
+    def evenly(self) -> np.ndarray:
+        """In training, the moments that were drawn evenly over open time, as a list's are."""
+        return self.facts["evenly"]
+
     @cached_property
-    def finished(self) -> np.ndarray:
-        """The weight of a label that only a closed case has. It allows for censoring."""
-        weight = case_weights(self.cohort, self.cohort.closed_at)[self.case]
-        start = window_start(self.cohort)
-        return weight if start is None else weight * (self.moments.time >= start)
+    def in_window(self) -> np.ndarray:
+        """1 for the moments to learn from. Before an export's window, only slow cases have any."""
+        return 1.0 * (self.moments.time >= (self.cohort.window_start or self.moments.time))
+
+    def weights(self, resolved_at: np.ndarray) -> np.ndarray:
+        """For a label that each case has from its time `resolved_at`. They allow for censoring."""
+        if self.cohort.window_start is None:
+            return case_weights(self.cohort, resolved_at)[self.case]
+        return self.in_window * window_weights(
+            self.cohort, resolved_at[self.case], self.moments.time
+        )
 
 
 class Labels(NamedTuple):
@@ -58,14 +72,14 @@ class Labels(NamedTuple):
 class FitContext:
     """What a target's fit may need beside its sample."""
 
-    cohort: Cohort
+    prefixes: Prefixes  # of which the sample is a part
     fields: Fields
     columns: tuple[FeatureColumn, ...]  # of the sample's table
     bucket_columns: tuple[int, ...]
     rule: Rule | None
-    cost: Cost | None
     recipe: Recipe
     learning_rate: float
+    most_trials: int  # rows for the trees that learn a hazard
     seed: int
     tuned_by: Deadline
     cluster: Cluster
@@ -78,7 +92,7 @@ class Target(ABC):
     title: ClassVar[str]  # for people
     trees_name: ClassVar[str] = "trees"  # on the leaderboard
     needs_validation: ClassVar[bool] = True  # whether the fit needs labels in validation cases
-    lstm_share: float  # of the final answer
+    learns_from_lists: ClassVar[bool] = False  # at moments drawn evenly over open time too
 
     @classmethod
     @abstractmethod
@@ -86,13 +100,13 @@ class Target(ABC):
         """What to learn, or None if the model is not to have this target."""
 
     def test_labels(self, prefixes: Prefixes) -> Labels | None:
-        """What the answers at each event are measured against. Any weight above 0 counts once."""
+        """What the answers on past lists are measured against. Any weight above 0 counts once."""
         return self.labels(prefixes)
 
     @classmethod
-    @abstractmethod
-    def head(cls, prefixes: Prefixes) -> Head:
-        """How the LSTM learns the labels."""
+    def head(cls, prefixes: Prefixes) -> Head | None:
+        """How the LSTM learns the labels, if it does."""
+        return None
 
     @classmethod
     @abstractmethod
@@ -110,15 +124,24 @@ class Target(ABC):
     def predict(self, readings: Arrays) -> Arrays:
         """Each learner's answers for what `Tracker.read` gave, and the model's own as "final"."""
 
-    @abstractmethod
-    def columns(self, answers: Arrays, facts: Arrays) -> Arrays:
-        """The columns that users get, from what `predict` gave."""
+    def settle(self, forecast: Arrays) -> Arrays:
+        """The answers, as `target/name`, that need the calibration or earlier targets."""
+        return {}
+
+    def calibrate(self, lists: Prefixes, until: int) -> dict[str, Any]:
+        """New values of its fields, by what had come of past lists at the time `until`."""
+        return {}
 
     @abstractmethod
-    def metrics(self, truth: np.ndarray, answers: Arrays) -> dict[str, Metrics]:
+    def columns(self, answers: Arrays, facts: Arrays) -> Arrays:
+        """The columns that users get. `facts` has the whole forecast, and the earlier columns."""
+
+    @abstractmethod
+    def metrics(self, truth: np.ndarray, answers: Arrays, facts: Arrays) -> dict[str, Metrics]:
         """The figures of each learner in `answers`."""
 
     @property
     def used(self) -> str:
         """The name of the final answer on the leaderboard."""
-        return {0.0: self.trees_name, 1.0: "lstm"}.get(self.lstm_share, "blend")
+        share = getattr(self, "lstm_share", 0.0)
+        return {0.0: self.trees_name, 1.0: "lstm"}.get(share, "blend")

@@ -65,7 +65,11 @@ def _losses(params: Arrays, state: Arrays, batch: Batch) -> tuple[Arrays, Arrays
     losses = {}
     for name, output in outputs.items():
         target = batch["targets"][name]
-        if output.shape[1] > 1:
+        if target.ndim > 1:  # The truth is somewhere in a run of classes.
+            classes = jnp.arange(output.shape[1])
+            inside = (classes >= target[:, :1]) & (classes <= target[:, 1:])
+            loss = jax.nn.logsumexp(output, 1) - jax.nn.logsumexp(output, 1, where=inside)
+        elif output.shape[1] > 1:
             loss = optax.softmax_cross_entropy(output, jax.nn.one_hot(target, output.shape[1]))
         elif target.dtype == jnp.int32:
             loss = optax.sigmoid_binary_cross_entropy(output[:, 0], target)

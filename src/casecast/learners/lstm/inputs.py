@@ -27,11 +27,15 @@ class Sequences:
 
 @dataclass(frozen=True)
 class Head:
-    """How a target is learned: as 0 or 1, as one of `classes` classes, or as an amount's median."""
+    """How a target is learned: as 0 or 1, as one of `classes` classes, or as an amount's median.
 
-    kind: Literal["binary", "classes", "amount"]
+    Or as a wait, as `find_trials` takes it: its classes are the bins up to `edges`, and the rest.
+    """
+
+    kind: Literal["binary", "classes", "amount", "wait"]
     importance: float = 1.0  # its part of the loss, beside the other targets
     classes: int = 2
+    edges: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -32,6 +32,8 @@ class Answer(Shape):
     remaining_days: float | None = None
     remaining_days_low: float | None = None
     remaining_days_high: float | None = None
+    ends_within: float | None = Field(None, description="The chance, with --within")
+    probability_within: float | None = None
     next_activity: str | None = None
     cost: float | None = Field(None, description="The case's final total")
     cost_low: float | None = None

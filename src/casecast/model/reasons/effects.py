@@ -11,6 +11,7 @@ from casecast.learners.lstm.inputs import UNSEEN
 from casecast.log.event_log import EventLog
 from casecast.log.walk import Arrays, Moments, walk
 from casecast.model.predictor import Predictor
+from casecast.model.reasons.deadline import deadline_effects
 from casecast.model.tracker import Tracker
 from casecast.targets.blend import mix
 
@@ -79,6 +80,17 @@ def find_effects(predictor: Predictor, log: EventLog, moments: Moments) -> Effec
         by_field[:, names.index(IDLE)] += (
             logit(outcome.idle_tail.bounded(expit(bounded), readings)) - bounded
         )
+    by_field, by_column = (outcome.calibration.slope * it for it in (by_field, by_column))
+    if (time := predictor.time_left) and time.tie.is_exact and AGE in names:
+        log_odds, share = time.outcome_log_odds(predictor.outcome_alone.forecast(readings))
+        own, of_deadline = deadline_effects(time, readings)
+        _credit_the_clock(own, table, tracker.columns)
+        own_fields = own @ np.eye(len(names))[places]
+        usual = logit(outcome.base_rate)
+        own_fields[:, names.index(AGE)] += of_deadline - usual
+        own_fields[:, names.index(ACTIVITY)] += log_odds - usual - own_fields.sum(axis=1)
+        by_field += share[:, None] * (own_fields - by_field)
+        by_column += share[:, None] * (own - by_column)
     return Effects(by_field, by_column, readings)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from casecast.features.fields import OTHER
 from casecast.features.running import FeatureColumn
+from casecast.log.wording import span
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 TIMES = ("never", "once", "twice")
@@ -47,13 +48,6 @@ def quote(text: str) -> str:
 
 def number(value: float) -> str:
     return f"{value:,.0f}" if 100 <= abs(value) < 1e15 else f"{value:.3g}"
-
-
-def span(days: float) -> str:
-    units = (("day", 1), ("hour", 24), ("minute", 1440), ("second", 86_400))
-    unit, a_day = next((it for it in units if abs(days) * it[1] >= 1), units[-1])
-    count = round(days * a_day, 1 if abs(days * a_day) < 10 else None)
-    return f"{count:,g} {unit}{'' if count == 1 else 's'}"
 
 
 def _against(sentence: str, actual: str, usual: str) -> str:

@@ -68,6 +68,7 @@ function forecasts(row, about) {
 }
 
 function inWords(name, value) {
+  if (name.endsWith("_within")) return percent(value);
   if (typeof value === "number") return name === "remaining_days" ? span(value) : amount(value);
   if (typeof value === "boolean") return value ? "yes" : "no";
   return value === "(end)" ? "Case ends" : value;
