@@ -27,7 +27,9 @@ def test_a_planted_cause_is_the_first_reason(preset):
     assert model.drivers[0].field == "depot"
 
 
-def test_the_effects_add_up_to_the_final_score(model, claims):
+@pytest.mark.parametrize("deadline", [None, "duration > 21d"])
+def test_the_effects_add_up_to_the_final_score(model, claims, deadline):
+    model = casecast.train(claims, deadline, preset="fast") if deadline else model
     log, predictor = model.read(claims), model.predictor
     moments = event_moments(log)
     score = logit(predictor.forecast_log(log, moments)["outcome/final"])

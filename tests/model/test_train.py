@@ -214,4 +214,5 @@ def test_a_case_stuck_where_none_was_before_is_at_risk_before_its_deadline():
     assert fresh["probability"] < 0.05
     assert late["probability"] > 0.8
     assert late["alarm"]
+    assert fresh["remaining_days"] < 1 < 5 < late["remaining_days"]
     assert "idle for 13 days" in late["reasons"]

@@ -24,7 +24,6 @@ from casecast.targets.target import FitContext, Labels, Metrics, Prefixes, Targe
 from casecast.targets.usual import Usual, fit_usual
 from casecast.workers.jobs import Done, Job
 
-UNCALIBRATED = "uncalibrated"
 PRIOR_ROWS = 10
 CASES_TO_RIVAL = 10_000  # from about which the LSTM is as good as the stack
 MISSING_CASES = 8  # of the other kind, that an activity should have had if it told nothing
@@ -112,14 +111,15 @@ class Outcome(Target):
         answers = dict(zip([*scores, "last activity", "base rate"], chances, strict=True))
         if self.idle_tail:
             answers["final"] = self.idle_tail.bounded(answers["final"], readings)
-        return answers | {UNCALIBRATED: answers["final"]}
+        return answers
 
     def settle(self, forecast: Arrays) -> Arrays:
-        log_odds = logit(forecast[f"outcome/{UNCALIBRATED}"])
-        return {"outcome/final": probability(self.calibration(log_odds))}
+        chance = forecast.get("uncalibrated", forecast["outcome/final"])
+        final = probability(self.calibration(logit(chance)))
+        return {"uncalibrated": chance, "outcome/final": final}
 
     def calibrate(self, lists: Prefixes, until: int) -> dict[str, Any]:
-        chance = lists.facts[f"outcome/{UNCALIBRATED}"]
+        chance = lists.facts["uncalibrated"]
         truth = came_of(lists, chance, until)
         rows = ~np.isnan(chance + truth) & (lists.moments.time < until)
         return {"calibration": fit_calibration(logit(chance[rows]), truth[rows], lists.case[rows])}
@@ -129,8 +129,7 @@ class Outcome(Target):
         return {"probability": np.where(verdict == UNDECIDED, answers["final"], verdict)}
 
     def metrics(self, truth: np.ndarray, answers: Arrays, facts: Arrays) -> dict[str, Metrics]:
-        learners = (name for name in answers if name != UNCALIBRATED)
-        return {name: outcome_metrics(truth, answers[name]) for name in learners}
+        return {learner: outcome_metrics(truth, chance) for learner, chance in answers.items()}
 
     def bounded(self, log_odds: np.ndarray, last: np.ndarray) -> np.ndarray:
         low, high = self._bounds[last].T

@@ -10,8 +10,9 @@ import numpy as np
 from scipy.special import logit
 
 from casecast.evaluation.assessment import TABLE
+from casecast.features.timing import DAYS_IDLE
 from casecast.learners.lstm import Head
-from casecast.learners.survival.curves import Curves, survival_of
+from casecast.learners.survival.curves import TINY, Curves, survival_of
 from casecast.learners.survival.hazard_trees import HazardTrees
 from casecast.log.walk import Arrays
 from casecast.storage.parts import stored
@@ -20,7 +21,7 @@ from casecast.targets.calibration import Calibration, evidence, fit_calibration
 from casecast.targets.deadline import DeadlineTie, days_to_deadline, fit_tie, late_sign
 from casecast.targets.sample import Sample
 from casecast.targets.target import FitContext, Labels, Metrics, Prefixes, Target
-from casecast.targets.waits import bins_for, hazard_job, waits_until
+from casecast.targets.waits import bins_for, hazard_job, longest_waits, waits_until
 from casecast.workers.jobs import Done, Job
 
 USUAL_SHARES = {"trees": 0.55, "lstm": 0.35, TABLE: 0.1}
@@ -30,7 +31,7 @@ LEVELS = np.arange(0.1, 1, 0.2)  # at which a distribution is checked
 LIGHTER = 0.5  # the least shape of a tail that errors are averaged over: a heavy one has no mean
 
 
-@stored("target/time_left", "hazard_trees tie shares calibration deadline_share")
+@stored("target/time_left", "hazard_trees tie longest_waits shares calibration deadline_share")
 @dataclass(frozen=True)
 class TimeLeft(Target):
     name = "remaining_days"
@@ -40,6 +41,7 @@ class TimeLeft(Target):
 
     hazard_trees: HazardTrees
     tie: DeadlineTie
+    longest_waits: tuple[float, ...]  # in days, after each activity
     shares: dict[str, float] = field(default_factory=USUAL_SHARES.copy)  # by learner
     calibration: Calibration = Calibration()  # noqa: RUF009 (frozen)
     # In the chance of being late, beside the outcome's own learners.
@@ -79,7 +81,8 @@ class TimeLeft(Target):
         shares = {
             name: it for name, it in USUAL_SHARES.items() if name != "lstm" or lstm is not None
         }
-        return cls(done[f"{cls.name}/trees"].result, fit_tie(context.prefixes), shares)
+        trees, longest = done[f"{cls.name}/trees"].result, longest_waits(context)
+        return cls(trees, fit_tie(context.prefixes), longest, shares)
 
     def predict(self, readings: Arrays) -> Arrays:
         """Each learner's survival curves."""
@@ -133,6 +136,11 @@ class TimeLeft(Target):
         late = logit(self._unmoved(forecast).beyond(days_to_deadline(forecast)))
         return sign * late, np.abs(sign) * self.deadline_share
 
+    def stuck(self, facts: Arrays) -> np.ndarray:
+        """From 0 at the longest wait seen after the last activity, to 1 at twice that."""
+        times = facts["clock"][:, DAYS_IDLE] / self._longest_waits[facts["last"]]
+        return np.minimum(np.maximum(times - 1, 0), 1)
+
     def columns(self, answers: Arrays, facts: Arrays) -> Arrays:
         curves = self.curves(facts)
         names = (self.name, f"{self.name}_low", f"{self.name}_high")
@@ -183,6 +191,10 @@ class TimeLeft(Target):
         """The survival curve for each last activity, and then for all together."""
         return survival_of(self.hazard_trees.by_last_activity)
 
+    @cached_property
+    def _longest_waits(self) -> np.ndarray:
+        return np.array(self.longest_waits)
+
     def _unmoved(self, forecast: Arrays) -> Curves:
         own = (forecast[f"{self.name}/{key}"] for key in ("final", "shift", "slope"))
         return Curves(self.hazard_trees.bins, *own)
@@ -191,7 +203,12 @@ class TimeLeft(Target):
         """The trees take the share of an LSTM that a time limit left out."""
         trees = forecast[f"{self.name}/trees"]
         blend = sum(it * forecast.get(f"{self.name}/{name}", trees) for name, it in shares.items())
-        return blend / sum(shares.values())
+        blend /= sum(shares.values())
+        if (stuck := self.stuck(forecast)).any():
+            # Trees cannot extrapolate. A silence beyond all seen is as likely as not to double.
+            idle = forecast["clock"][:, DAYS_IDLE, None] + TINY
+            blend = np.maximum(blend, stuck[:, None] * idle / (idle + self.hazard_trees.bins.ends))
+        return blend
 
     def _best_shares(self, forecast: Arrays, waits: np.ndarray, cases: float) -> dict[str, float]:
         """By the ranked probability score up to the end of the log. Few cases move them little."""

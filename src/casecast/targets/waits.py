@@ -15,6 +15,7 @@ from casecast.targets.sample import Sample
 from casecast.targets.target import FitContext, Labels
 from casecast.workers.jobs import Job
 
+CENTURY = 36_500
 CALENDAR = (*timing.CLOCK[2:], *timing.FIELDS[timing.HOUR_OF_DAY :])
 
 
@@ -44,6 +45,16 @@ def hazard_job(sample: Sample, labels: Labels, context: FitContext, share: float
     )
     is_listed = context.prefixes.evenly[sample.moment]
     return Job(partial(learner.fit, sample.rows, sample.last, is_listed), effort=share)
+
+
+def longest_waits(context: FitContext) -> tuple[float, ...]:
+    """The days of the longest wait after each activity. A century, where cases may end there."""
+    cohort = context.prefixes.cohort
+    log, longest = cohort.log, np.zeros(context.fields.activity_codes)
+    days = np.diff(log.times, append=0) / DAY
+    days[log.last_rows] = cohort.closed * CENTURY
+    np.maximum.at(longest, context.fields.activities(log), days)
+    return tuple(np.maximum(longest, np.quantile(days, 0.5) + 1 / DAY).tolist())
 
 
 def _layout(columns: tuple[FeatureColumn, ...]) -> Layout:

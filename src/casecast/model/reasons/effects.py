@@ -88,7 +88,8 @@ def find_effects(predictor: Predictor, log: EventLog, moments: Moments) -> Effec
         own_fields = own @ np.eye(len(names))[places]
         usual = logit(outcome.base_rate)
         own_fields[:, names.index(AGE)] += of_deadline - usual
-        own_fields[:, names.index(ACTIVITY)] += log_odds - usual - own_fields.sum(axis=1)
+        rest = np.where(time.stuck(readings) > 0, names.index(IDLE), names.index(ACTIVITY))
+        own_fields[np.arange(len(rest)), rest] += log_odds - usual - own_fields.sum(axis=1)
         by_field += share[:, None] * (own_fields - by_field)
         by_column += share[:, None] * (own - by_column)
     return Effects(by_field, by_column, readings)
