@@ -70,12 +70,13 @@ def predict(
 
     rows = write_chunks(chunks, output) if output else None
     if report:
-        write_report(report, model, log, as_of=as_of, predictions=None if every_event else table)
+        listed = None if every_event else table
+        write_report(report, model, log, as_of=as_of, within=within, predictions=listed)
     note(*(log.notes if log else ()))
     if table is not None and as_json:
         print_json({"rule": model.outcome, "rows": with_iso_times(table).to_dicts()})
     elif table is not None and sys.stdout.isatty():
-        print_list(model, table)
+        print_list(model, table, within)
     elif not output:
         write_csv(chunks, sys.stdout.buffer)
     if output:

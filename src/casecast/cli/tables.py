@@ -81,9 +81,9 @@ def print_drivers(model: Model) -> None:
         print_table("Drivers", ("field", "share in moving the chances"), rows)
 
 
-def print_list(model: Model, table: pl.DataFrame) -> None:
+def print_list(model: Model, table: pl.DataFrame, within: str | None = None) -> None:
     """The top of the list, with the columns that fit, and a count of the decided cases."""
-    cases = CaseList(model, table)
+    cases = CaseList(model, table, within)
     say(f"\n{headline(cases)}")
     if rows := cases.first_running(CASES_SHOWN):
         columns = _list_columns(rows, cases)

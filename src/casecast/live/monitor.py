@@ -58,7 +58,7 @@ class Monitor:
         self._reader, self._gaps = EventReader(model.read_options, time_zone), Gaps(tracker.sources)
         self._clock = Clock(clock, self._reader, bool(tracker.rule and tracker.rule.has_deadline))
         self._scorer = Scorer(model, model.predictor.days_within(within))
-        self._store = Store(state, model)
+        self.within, self._store = within, Store(state, model)
         self._list = Watchlist(self._scorer, self._store)
         self._upkeep, self._ticked = Upkeep(self._list, self._clock), time.monotonic()
         # The lock guards the store and the list. Reading a case from its start takes long, so that

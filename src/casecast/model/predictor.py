@@ -12,6 +12,7 @@ from casecast.errors import InputError
 from casecast.evaluation.alarms import Alarms
 from casecast.log.event_log import DAY, EventLog
 from casecast.log.walk import Arrays, Moments, cuts_between_cases, take, walk
+from casecast.log.wording import span
 from casecast.model.tracker import Tracker
 from casecast.rules.spans import parse_span
 from casecast.storage.parts import stored
@@ -77,6 +78,14 @@ class Predictor:
                 "Train it again."
             )
         return parse_span(within, "--within") / DAY
+
+    def titles(self, within: str | timedelta | None = None) -> dict[str, str]:
+        """What people call the targets, and the columns of `within`."""
+        titles = {name: target.title for name, target in self.targets.items()}
+        if days := self.days_within(within):
+            titles["ends_within"] = f"Ends within {span(days)}"
+            titles["probability_within"] = f"Outcome within {span(days)}"
+        return titles
 
     def settle(self, forecast: Arrays) -> Arrays:
         """The forecast with its final answers made anew from the learners'."""

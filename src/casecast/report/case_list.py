@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
 import polars as pl
@@ -32,6 +33,7 @@ class CaseList:
 
     model: Model
     table: pl.DataFrame
+    within: str | timedelta | None = None  # as it was given to `predict`
 
     @property
     def dormant(self) -> pl.DataFrame:
@@ -58,7 +60,7 @@ class CaseList:
     def forecasts(self) -> dict[str, str]:
         """The title of each forecast's column. `NAME_low` and `NAME_high` go with `NAME`."""
         ends = [f"{name}_{end}" for name in self.table.columns for end in ("low", "high")]
-        titles = {name: target.title for name, target in self.model.predictor.targets.items()}
+        titles = self.model.predictor.titles(self.within)
         return {
             name: titles.get(name, name.replace("_", " ").capitalize())
             for name in self.table.columns

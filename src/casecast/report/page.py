@@ -1,7 +1,7 @@
 """The report: one HTML file that needs nothing else."""
 
 import os
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import numpy as np
 import polars as pl
@@ -29,17 +29,19 @@ def write_report(
     log: EventLog | Source,
     *,
     as_of: str | datetime | None = None,
+    within: str | timedelta | None = None,
     assessment: Assessment | None = None,
     predictions: pl.DataFrame | None = None,
 ) -> None:
     """Write the log's open cases, why they rank as they do, and how far to trust that.
 
     The quality shown is what training measured, unless `assessment` is one from `model.evaluate`.
-    `predictions` saves time where `model.predict(log, as_of=as_of)` is already at hand.
+    `predictions` saves time where the list from `model.predict` is already at hand.
     """
     check_report_path(path)
     log = model.read(log)
-    cases = CaseList(model, model.predict(log, as_of=as_of) if predictions is None else predictions)
+    table = model.predict(log, as_of=as_of, within=within) if predictions is None else predictions
+    cases = CaseList(model, table, within)
     now = time_to_score(in_parts(log, split=False), as_of)
     log = log.until(now)
     from_training = assessment is None

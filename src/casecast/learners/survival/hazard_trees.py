@@ -111,9 +111,10 @@ class HazardLearner:
         bins, layout = self.bins, self.layout
         life_table = fit_life_table(rows, last, self.activities, bins)
         if is_idle.any():
-            waited = np.unique(last[is_idle])
+            never_idle = np.setdiff1d(last, last[is_idle])
             of_idle = fit_life_table(rows[is_idle], last[is_idle], self.activities, bins)
-            life_table[waited] = of_idle[waited]
+            of_idle[never_idle] = life_table[never_idle]
+            life_table = of_idle
 
         trials = find_trials(rows.target, rows.weight, bins)
         favour = np.where(trials.ended, FAVOUR, 1)

@@ -78,7 +78,7 @@ def add_routes(router: APIRouter, monitor: Monitor) -> None:
             {
                 "outcome": model.outcome,
                 "predicts_outcome": model.predictor.outcome is not None,
-                "targets": {name: it.title for name, it in model.predictor.targets.items()},
+                "targets": model.predictor.titles(monitor.within),
                 "threshold": model.predictor.threshold,
                 "clock": monitor.clock,
                 "reading": TypeAdapter(ReadOptions).dump_python(model.read_options),
