@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import polars as pl
 import pytest
 from sklearn.metrics import roc_auc_score
 
@@ -18,17 +19,35 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.S)
 
 
-def test_the_readme_runs(tmp_path):
-    lines = "".join(blocks("README.md", "sh")).splitlines()
-    commands = [line for line in lines if line.startswith("casecast ")]
+def run_page(page, folder):
+    """What each of its commands and programs printed."""
+    lines = "".join(blocks(page, "sh")).splitlines()
+    runs = [["sh", "-c", it] for it in lines if it.startswith(("casecast ", "python "))]
+    runs += [[sys.executable, "-c", it] for it in blocks(page, "python")]
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    runs = [*(["sh", "-c", it] for it in commands)]
-    runs += [[sys.executable, "-c", it] for it in blocks("README.md", "python")]
+    printed = []
     for run in runs:
         done = subprocess.run(
-            run, cwd=tmp_path, env=os.environ | {"PATH": path}, capture_output=True, text=True
+            run, cwd=folder, env=os.environ | {"PATH": path}, capture_output=True, text=True
         )
         assert done.returncode == 0, done.stderr
+        assert "Warning" not in done.stderr
+        printed.append(done.stdout)
+    return printed
+
+
+def test_the_tutorial_leads_to_a_list(tmp_path):
+    trained = run_page("docs/tutorial.md", tmp_path)[3]
+    topics = [line.split(":")[0] for line in trained.splitlines()[-3:]]
+    assert topics == ["Ranking", "Dates", "Chances and ranges"]
+    listed = pl.read_excel(tmp_path / "list.xlsx")
+    assert listed.filter(status="running")["probability"].is_sorted(descending=True)
+    assert listed["ends_within"].is_between(0, 1).all()
+    assert "Ends within 7 days" in (tmp_path / "list.html").read_text()
+
+
+def test_the_readme_runs(tmp_path):
+    run_page("README.md", tmp_path)
     written = {it.name for it in tmp_path.rglob("*")}
     assert written >= {"report.html", "late.casecast", "list.xlsx", "list.html", "claims.casecast"}
 

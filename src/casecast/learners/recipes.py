@@ -29,7 +29,7 @@ LEARNERS: dict[str, Callable[[Effort], Learner]] = {
 """The stack of every preset but `paper`, by the names on the leaderboard."""
 
 # The leaderboard's other rows, and the other answers of a target.
-RESERVED = ("stack", "lstm", "blend", "smoothed", "last activity", "base rate")
+RESERVED = ("stack", "lstm", "blend", "smoothed", "last activity", "base rate", "time left")
 RESERVED_ANSWERS = ("final", "low", "high")
 
 
