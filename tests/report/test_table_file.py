@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from casecast.errors import InputError
-from casecast.report.table_file import write_table
+from casecast.report.table_file import check_table_path, write_table
 
 RUNNABLE = ["=1+1", "+1", "-1", "@SUM(A1)", "\tx", " =1"]
 HARMLESS = ["007", "12345678901234567890", "1e5", "{=A1}", "https://example.org", "NA"]
@@ -45,3 +45,11 @@ def test_a_cell_that_a_sheet_cannot_hold_is_named(tmp_path):
     assert not list(tmp_path.iterdir())
     write_table(table.head(1), tmp_path / "list.xlsx")
     assert pl.read_excel(tmp_path / "list.xlsx").equals(table.head(1))
+
+
+@pytest.mark.parametrize("rows", [0, 1])
+def test_an_earlier_sheet_with_an_empty_column_is_recognised_quietly(rows, tmp_path, caplog):
+    table = pl.DataFrame({"case": ["a"], "unseen": pl.Series([None], dtype=pl.String)})
+    write_table(table.head(rows), tmp_path / "list.xlsx")
+    check_table_path(tmp_path / "list.xlsx", "a list", ["case"])
+    assert not caplog.records

@@ -20,7 +20,9 @@ from casecast.log.wording import quoted
 HEADERS: dict[str, Callable[[Path], Iterable[str]]] = {
     ".csv": lambda file: pl.scan_csv(file, infer_schema=False, glob=False).collect_schema(),
     ".xlsx": lambda file: (
-        pl.read_excel(file, read_options={"n_rows": 1}, raise_if_empty=False).columns
+        pl.read_excel(
+            file, read_options={"n_rows": 1, "dtypes": "string"}, raise_if_empty=False
+        ).columns
     ),
     ".parquet": lambda file: pl.scan_parquet(file, glob=False).collect_schema(),
 }
