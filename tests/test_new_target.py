@@ -12,7 +12,17 @@ from playwright.sync_api import expect
 
 import casecast
 from casecast.cli.tables import print_list
+from casecast.cohort.labelling import label_log
+from casecast.evaluation.assessment import Entry
+from casecast.learners.metalearner import Metalearner
+from casecast.model import examples
+from casecast.model.fit import Plan, make_tracker
+from casecast.model.presets import PRESETS
+from casecast.report import wording
 from casecast.report.table_file import write_table
+from casecast.storage.parts import from_data, to_data
+from casecast.targets.outcome import Outcome
+from casecast.targets.target import Labels
 from tests.live.conftest import serve  # noqa: F401
 from tests.live.streams import assert_same, stream_of
 
@@ -79,3 +89,32 @@ def test_in_the_service(extended, claims, tmp_path, serve, page):  # noqa: F811
         expect(page.locator(".facts")).to_contain_text(f"Hours of work{events}.5", timeout=30_000)
         expect(page.locator("#cases tbody tr").first).to_contain_text(f"desk <{events}>")
         page.close()
+
+
+def test_labels_may_be_booleans(claims, monkeypatch):
+    class Flag(Outcome):
+        @classmethod
+        def labels(cls, prefixes):
+            value, weight = Outcome.labels(prefixes)
+            return Labels(value == 1, weight)
+
+    labelled = label_log(casecast.read_log(claims), 'F("Reject claim")')
+    plan = Plan(labelled.audit(), labelled.rule, None, None, PRESETS["fast"], 0)
+    tracker, preset = make_tracker(labelled.cohort, plan), replace(plan.preset, most_cells=0)
+
+    def sampled(target):
+        monkeypatch.setattr(examples, "TARGETS", (target,))
+        made = examples.make_examples(labelled.cohort, tracker, preset, np.random.default_rng(0))
+        return made.samples["outcome"].rows.weight
+
+    np.testing.assert_array_equal(sampled(Flag), sampled(Outcome))
+
+
+def test_a_fit_may_hold_numpy_numbers():
+    fit = Metalearner(tuple(np.array([0.25, 0.75])), np.float64(-1))
+    assert from_data(to_data(fit), Metalearner) == Metalearner((0.25, 0.75), -1)
+
+
+def test_a_new_metric_is_headed_by_its_name():
+    entry = Entry("trees", {"auc": 0.7, "log_loss": 0.2}, None, True)
+    assert wording.leaderboard("outcome", (entry,))[1] == ["AUC", "log loss", "seconds"]

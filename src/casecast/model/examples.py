@@ -68,7 +68,7 @@ def make_examples(
     for name, weight in weights.items():
         known = np.flatnonzero(weight)
         is_binary = (head := heads[name]) is not None and head.kind == "binary"
-        favour = _favour(values[name][known]) if is_binary else np.ones(len(known))
+        favour = _favour(values[name][known].astype(int)) if is_binary else np.ones(len(known))
         kept, correction = _thinned(draw[known], interest[known], favour, most_rows)
         chosen[name], corrections[name] = known[kept], correction
 

@@ -9,8 +9,12 @@ lazy from casecast.evaluation.assessment import Entry, LengthScore, OutcomeQuali
 lazy from casecast.targets.registry import TARGETS
 
 FEWEST_PREFIXES = 30  # below this, an AUC or a share is mostly chance
-METRICS = {
-    "accuracy": "accuracy",
+METRICS = {  # the headings that differ from a metric's name
+    "auc": "AUC",
+    "aucpr": "AUCPR",
+    "f1": "F1",
+    "f2": "F2",
+    "mcc": "MCC",
     "brier": "Brier",
     "mae": "mean error",
     "coverage": "80% range covers",
@@ -94,7 +98,7 @@ def leaderboard(target: str, entries: tuple[Entry, ...]) -> tuple[str, list[str]
         ]
         for entry in entries
     ]
-    return title, [*(METRICS.get(name, name.upper()) for name in names), "seconds"], rows
+    return title, [*(METRICS.get(name, name.replace("_", " ")) for name in names), "seconds"], rows
 
 
 def sound_lengths(quality: OutcomeQuality) -> list[LengthScore]:

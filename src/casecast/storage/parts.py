@@ -58,10 +58,10 @@ def stored[T: type](kind: str, names: str = "", version: int = 1) -> Callable[[T
 
 def to_data(value: Any) -> Any:
     """Lists, dicts, scalars and bytes, with a part for each stored object."""
+    if isinstance(value, np.generic):  # First, since NumPy's float64 is a float too.
+        return value.item()
     if value is None or isinstance(value, str | int | float | bytes):
         return value
-    if isinstance(value, np.generic):
-        return value.item()
     if isinstance(value, tuple | list):
         return [to_data(item) for item in value]
     if isinstance(value, Mapping):

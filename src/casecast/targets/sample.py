@@ -13,6 +13,8 @@ from casecast.workers.deadline import Deadline
 
 @dataclass(frozen=True, eq=False)
 class Sample:
+    """The moments at which a target has a label. `rows.target` holds the labels' values."""
+
     rows: Rows
     moment: np.ndarray  # each row's place among all moments
     last: np.ndarray  # the code of its last activity

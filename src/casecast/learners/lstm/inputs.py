@@ -30,6 +30,7 @@ class Head:
     """How a target is learned: as 0 or 1, as one of `classes` classes, or as an amount's median.
 
     Or as a wait, as `find_trials` takes it: its classes are the bins up to `edges`, and the rest.
+    The answers are log odds (rows,), chances (rows, classes), a median (rows,), or chances by bin.
     """
 
     kind: Literal["binary", "classes", "amount", "wait"]
