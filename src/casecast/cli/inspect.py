@@ -12,14 +12,14 @@ lazy from casecast.cohort.labelling import describe_columns, label_log
 @options.with_option_groups
 def inspect(
     logs: options.Logs,
-    reading: SourceOptions,
+    source: SourceOptions,
     labelling: LabelOptions,
     columns: ColumnOptions,
     outcome: Annotated[str | None, options.OUTCOME] = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Show what was read, guessed and left out."""
-    log = reading.read(logs)
+    log = source.read(logs)
     prepared = label_log(log, outcome, despite_doubt=True, **given(labelling))
     findings = prepared.audit(**given(columns))
     described = describe_columns(log.read_options, findings)

@@ -19,7 +19,7 @@ EXAMPLES = 3
 @options.with_option_groups
 def label(
     logs: options.Logs,
-    reading: SourceOptions,
+    source: SourceOptions,
     labelling: LabelOptions,
     columns: ColumnOptions,
     outcome: Annotated[str, options.OUTCOME],
@@ -29,10 +29,10 @@ def label(
     as_json: options.AsJson = False,
 ) -> None:
     """Show how a rule divides the cases."""
-    options.check_outputs([output], [*logs, reading.cases])
+    options.check_outputs([output], [*logs, source.cases])
     if output:
         check_table_path(output, "a table of labels", ("case", "outcome", "decided_at"))
-    log = reading.read(logs)
+    log = source.read(logs)
     prepared = label_log(log, outcome, **given(labelling))
     if given(columns):
         prepared.audit(**given(columns))  # They change no label, but a misspelt one is an error.

@@ -39,7 +39,7 @@ REPORT_SECONDS, REPORT_CASES_A_SECOND, REPORT_EVENTS_A_SECOND = 1.0, 4000, 60_00
 @options.with_option_groups
 def train(
     logs: options.Logs,
-    reading: SourceOptions,
+    source: SourceOptions,
     labelling: LabelOptions,
     columns: ColumnOptions,
     alarms: AlarmOptions,
@@ -57,14 +57,14 @@ def train(
 ) -> None:
     """Learn from a log, and say how good the model is."""
     began = time.monotonic()
-    options.check_outputs([output, report], [*logs, reading.cases])
+    options.check_outputs([output, report], [*logs, source.cases])
     check_model_path(output)
     check_report_path(report)
     with progress_bars() as progress:
         progress("Reading", 0)
         find_preset(preset, time_limit, **given(pipeline))
         policy = Alarms(**given(alarms))
-        log = reading.read(logs).without_cells()
+        log = source.read(logs).without_cells()
         if time_limit is not None:
             kept = SECONDS_TO_FINISH + (_seconds_for_report(log, labelling) if report else 0)
             time_limit = max(time_limit - (time.monotonic() - began) - kept, 0.01)

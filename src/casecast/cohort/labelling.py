@@ -120,12 +120,12 @@ def _outcome_after_closing(log: EventLog, cohort: Cohort, rule: Rule) -> str:
 
 
 def describe_columns(
-    reading: ReadOptions, findings: Mapping[str, Finding]
+    options: ReadOptions, findings: Mapping[str, Finding]
 ) -> dict[str, dict[str, Any]]:
     """Each source column's role, whether it is used, and why."""
     described = {}
-    roles = reading.roles()
-    for name in roles | reading.attributes:
+    roles = options.roles()
+    for name in roles | options.attributes:
         role = roles.get(name, "attribute")
         finding = findings.get(name)
         reason = finding.reason if finding else f"It gives each event's {role.replace('_', ' ')}."

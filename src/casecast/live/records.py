@@ -52,13 +52,13 @@ class EventReader:
     `time_zone` is where that log's times were, if they did not say.
     """
 
-    def __init__(self, reading: ReadOptions, time_zone: str | None) -> None:
+    def __init__(self, options: ReadOptions, time_zone: str | None) -> None:
         if time_zone:
             check_zone(time_zone)
-            if reading.has_offsets and time_zone != reading.time_zone:
+            if options.has_offsets and time_zone != options.time_zone:
                 raise InputError("The training log's times had a zone. Leave --time-zone out.")
-        self.read_options, self.time_zone = reading, None if reading.has_offsets else time_zone
-        self.zoned = replace(reading, time_zone=time_zone) if self.time_zone else reading
+        self.read_options, self.time_zone = options, None if options.has_offsets else time_zone
+        self.zoned = replace(options, time_zone=time_zone) if self.time_zone else options
         self._noted: set[str] = set()
 
     def values(self, records: Sequence[Record], lenient: bool = False) -> Values:

@@ -37,7 +37,7 @@ class Service:
         """How the service's model reads logs."""
         about = self._ask("GET", "/model")
         try:
-            reading, clock = (
+            options, clock = (
                 TypeAdapter(ReadOptions).validate_python(about["reading"]),
                 about["clock"],
             )
@@ -48,7 +48,7 @@ class Service:
                 f"{self.url} is on the wall clock, where old events would make every case overdue. "
                 "Start it with --clock events."
             )
-        return reading
+        return options
 
     def replay(self, log: EventLog, speed: float | None, progress: Callable[[float], None]) -> None:
         """Send the events in the order of time, `speed` times as fast as they happened."""

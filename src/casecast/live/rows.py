@@ -16,9 +16,9 @@ EARLIEST, LATEST = np.array(["0002", "9999"], "datetime64[us]").astype(np.int64)
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
-def as_rows(names: Sequence[str], columns: Arrays, reading: ReadOptions) -> list[Record]:
+def as_rows(names: Sequence[str], columns: Arrays, options: ReadOptions) -> list[Record]:
     cells = [
-        shown(values, reading) if name in ("time", "deadline") else values.tolist()
+        shown(values, options) if name in ("time", "deadline") else values.tolist()
         for name, values in columns.items()
     ]
     keys = ("case", *columns)
@@ -28,17 +28,17 @@ def as_rows(names: Sequence[str], columns: Arrays, reading: ReadOptions) -> list
     ]
 
 
-def alarm_rows(alarms: dict[int, StoredAlarm], reading: ReadOptions) -> list[Record]:
-    times = shown(np.array([alarm.time for alarm in alarms.values()], np.int64), reading)
+def alarm_rows(alarms: dict[int, StoredAlarm], options: ReadOptions) -> list[Record]:
+    times = shown(np.array([alarm.time for alarm in alarms.values()], np.int64), options)
     return [
         {"id": number, **alarm._asdict(), "time": time}
         for (number, alarm), time in zip(alarms.items(), times, strict=True)
     ]
 
 
-def shown(times: np.ndarray, reading: ReadOptions) -> list[Any]:
+def shown(times: np.ndarray, options: ReadOptions) -> list[Any]:
     """As `ReadOptions.show_times`, and None for `NEVER` or what else is beyond the calendar."""
-    zone = _zone_shown(reading.time_zone, reading.utc_offset)
+    zone = _zone_shown(options.time_zone, options.utc_offset)
 
     def show(time: int) -> datetime:
         utc = EPOCH + timedelta(microseconds=time)
@@ -49,5 +49,5 @@ def shown(times: np.ndarray, reading: ReadOptions) -> list[Any]:
 
 @cache
 def _zone_shown(time_zone: str | None, utc_offset: int | None) -> tzinfo | None:
-    reading = ReadOptions((), (), (), time_zone=time_zone, utc_offset=utc_offset)
-    return reading.show_times(np.zeros(1, np.int64))[0].tzinfo
+    options = ReadOptions((), (), (), time_zone=time_zone, utc_offset=utc_offset)
+    return options.show_times(np.zeros(1, np.int64))[0].tzinfo

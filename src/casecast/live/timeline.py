@@ -12,7 +12,7 @@ from casecast.rules.rule import NEVER
 
 def describe_case(scorer: Scorer, log: EventLog, now: int | None, closed: bool) -> Record:
     """`now` is None for a case that is over: it is answered as of its last event."""
-    reading, last_time = scorer.model.read_options, int(log.times[-1])
+    options, last_time = scorer.model.read_options, int(log.times[-1])
     past, state = scorer.follow(log, scorer.start(1))
     as_of = last_time if now is None else max(now, last_time)
     if now is None:
@@ -22,13 +22,13 @@ def describe_case(scorer: Scorer, log: EventLog, now: int | None, closed: bool) 
     activities = log.events[ACTIVITY].to_numpy()
     names = log.events[CASE].to_list()
 
-    (answer,) = as_rows(names[:1], present | {"activity": activities[-1:]}, reading)
-    timeline = as_rows(names, past.columns | {"activity": activities}, reading)
-    for name, kind in reading.attributes.items():
+    (answer,) = as_rows(names[:1], present | {"activity": activities[-1:]}, options)
+    timeline = as_rows(names, past.columns | {"activity": activities}, options)
+    for name, kind in options.attributes.items():
         column = log.events.get_column(name)
         values = column.to_list()
         if kind == "time":
-            values = shown(column.to_physical().fill_null(NEVER).to_numpy(), reading)
+            values = shown(column.to_physical().fill_null(NEVER).to_numpy(), options)
         for row, value in zip(timeline, values, strict=True):
             if value is not None:
                 row.setdefault("attributes", {})[name] = value

@@ -55,11 +55,11 @@ def frozen_at_close(forecast: Arrays, log: EventLog, closing: Closing) -> Arrays
     return take(forecast, counted_rows(log, closed)) | own
 
 
-def as_frame(cases: pl.Series, columns: Arrays, reading: ReadOptions) -> pl.DataFrame:
+def as_frame(cases: pl.Series, columns: Arrays, options: ReadOptions) -> pl.DataFrame:
     def series(name: str, values: np.ndarray) -> pl.Series:
         if name in ("time", "deadline"):
             never = values == NEVER
-            return reading.show_times(np.where(never, 0, values)).set(pl.Series(never), None)
+            return options.show_times(np.where(never, 0, values)).set(pl.Series(never), None)
         if values.dtype == object:
             return pl.Series(values.tolist(), dtype=pl.String)
         return pl.Series(values, nan_to_null=True)

@@ -94,9 +94,9 @@ class Scoring:
 
 def time_to_score(parts: Parts, as_of: str | datetime | None) -> int:
     """The time that is asked for, by default the log's last."""
-    reading = parts.sample.read_options
-    now = parts.last_time if as_of is None else reading.parse_time(as_of)
+    options = parts.sample.read_options
+    now = parts.last_time if as_of is None else options.parse_time(as_of)
     if now < parts.first_time:
-        first = reading.show_times(np.array([parts.first_time]))[0].isoformat()
+        first = options.show_times(np.array([parts.first_time]))[0].isoformat()
         raise InputError(f"The log begins at {first}, after {as_of}. Give a later --as-of.")
     return now

@@ -118,7 +118,7 @@ def _completes(lifecycle: str) -> pl.Expr:
     return column_values(lifecycle).cast(pl.String).str.to_lowercase() == "complete"
 
 
-class SeenValues(CaseCounter):
+class ReturnCounter(CaseCounter):
     """Keeps the different values so far as the lines of a text, and drops them once one returns.
 
     A text cannot change under a copy of the state, as a set would, and is easy to store.

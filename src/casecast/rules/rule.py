@@ -17,7 +17,7 @@ from casecast.rules.cost import Cost
 from casecast.rules.counters import (
     CaseCounter,
     LastValue,
-    SeenValues,
+    ReturnCounter,
     completing_activities,
     event_count,
     total_cost,
@@ -172,7 +172,7 @@ class Rule:
                 case Count():
                     return event_count(quantity, tests, self.lifecycle, self.completing)
                 case Returns(column):
-                    return SeenValues(column)
+                    return ReturnCounter(column)
                 case Label(columns):
                     return LastValue(columns, tests, budget)
                 case Overrun():

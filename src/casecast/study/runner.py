@@ -62,7 +62,7 @@ def run_missing(
             if key.path(output).exists() and read_run(key.path(output)).fingerprint == fingerprint:
                 continue
             logger.info("%s, repeat %d: %s", task.name, repeat + 1, method.name)
-            labelled = labelled or label(task, read(path, **task.reading).without_cells())
+            labelled = labelled or label(task, read(path, **task.read_options).without_cells())
             trial = trial or find_protocol(protocol).split(labelled, repeat)
             _require_both_outcomes(trial)
             yield partial(_attempt, key, fingerprint, method, trial, labelled.sizes())

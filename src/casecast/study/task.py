@@ -32,7 +32,7 @@ class Task:
     window: int = 1
     positive: Literal["true", "false", "majority"] = "true"
     appendix: str = "bpic2012"
-    reading: dict[str, str] = field(default_factory=dict)  # options of `read_log`
+    read_options: dict[str, str] = field(default_factory=dict)  # for `read_log`
     closed: str | None = None  # as in `train`: unlike `keep`, it drops events after a case's end
 
 

@@ -114,13 +114,13 @@ class Refusal(Shape):
     detail: str = Field(description="The cause, the place and the remedy")
 
 
-def events_body(reading: ReadOptions) -> dict[str, Any]:
+def events_body(options: ReadOptions) -> dict[str, Any]:
     """The body of `POST /events`, keyed by the training log's columns."""
     value: dict[str, Any] = {"type": ["string", "number", "boolean", "null"]}
     # Of joined columns any may be blank, and a start can stand in for an end.
-    roles = (reading.case, reading.activity, reading.time + reading.start_time)
+    roles = (options.case, options.activity, options.time + options.start_time)
     required = [names[0] for names in roles if len(names) == 1]
-    described = reading.roles() | reading.attributes
+    described = options.roles() | options.attributes
     properties = {name: value | {"description": what} for name, what in described.items()}
     properties[EVENT_ID] = value | {
         "maxLength": LONGEST_ID,
