@@ -90,7 +90,7 @@ def test_a_model_without_a_deadline_takes_the_machines_zone(fast_model, server_i
 
 @pytest.mark.parametrize(
     ("clock", "usual", "wrong"),
-    [("wall", 0, 27), ("wall", 0, 0.1), ("events", -1, 27), ("events", 0, 1), ("events", -14, -5)],
+    [("wall", 0, 27), ("wall", 0, 0.1), ("events", -1, 27), ("events", 0, 1)],
 )
 def test_an_event_far_ahead_is_refused_and_changes_no_case(model, clock, usual, wrong):
     with Monitor(model, clock=clock, time_zone="UTC") as monitor:
@@ -114,6 +114,37 @@ def test_neither_a_first_event_nor_an_export_or_its_replay_can_jump_ahead(monito
     with pytest.raises(InputError, match='"typo"'):
         monitor.observe([opened("typo", years(27))])
     assert monitor.now is None
+
+
+def test_a_jump_between_past_years_is_refused_unless_it_lands_in_those_of_the_training_log(monitor):
+    began = datetime.fromisoformat(monitor.model.history.first_time)
+    monitor.observe([opened("early", began - timedelta(7 * 365))])
+    with pytest.raises(InputError, match="far ahead"):
+        monitor.observe([opened("typo", began - timedelta(365))])
+    monitor.observe([opened("a", began)])
+    assert monitor.now == began
+
+
+def test_one_first_event_in_a_year_to_come_is_refused_but_a_batch_of_them_is_not(monitor):
+    with pytest.raises(InputError, match="far ahead"):
+        monitor.observe([opened("typo", years(8))])
+    monitor.observe([opened(case, years(8)) for case in "abc"])
+    assert monitor.now == years(8)
+
+
+@pytest.mark.parametrize("clock", ["wall", "events"])
+@pytest.mark.parametrize("wrong", ["1970-01-01", "2005-03-04"])
+@pytest.mark.parametrize("column", ["time", "began"])
+def test_a_time_far_back_is_refused_and_makes_no_case_late(model, clock, wrong, column):
+    model = replace(model, read_options=replace(model.read_options, start_time=("began",)))
+    with Monitor(model, clock=clock, time_zone="UTC") as monitor:
+        for _ in "as the first event", "as a later one":
+            with pytest.raises(
+                InputError, match=f'Event 1: "{column}" of the case "a" is on {wrong}'
+            ):
+                monitor.observe([opened("a", TODAY) | {column: wrong}])
+            monitor.observe([opened("a", TODAY)])
+        assert [(it["events"], it["status"]) for it in monitor.cases()["cases"]] == [(1, "running")]
 
 
 def test_honest_gaps_pass(monitor):

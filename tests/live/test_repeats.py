@@ -42,6 +42,11 @@ def test_identical_events_with_different_ids_are_different_events(monitor, size)
     assert monitor.counts["events"] == 3
 
 
+@pytest.mark.parametrize("id", ["", "NULL", "nan"])
+def test_a_missing_event_id_is_no_id(monitor, id):
+    assert counts(monitor, *(it | {"event_id": id} for it in (FIRST, REMINDER, FIRST))) == [1, 2, 1]
+
+
 @pytest.mark.parametrize("other", [REMINDER, FIRST | {"amount": 901}])
 def test_a_different_event_under_a_used_id_is_a_conflict(client, monitor, other):
     batch = [FIRST | {"event_id": 7}, other | {"event_id": 7}]

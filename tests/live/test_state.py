@@ -167,12 +167,13 @@ def test_the_state_is_private_in_a_folder_that_others_can_read(watchful, tmp_pat
     assert tmp_path.stat().st_mode & 0o777 == 0o755
 
 
-def test_health_fails_when_the_state_has_been_removed(watchful, tmp_path, serve):
+def test_health_and_writes_fail_when_the_state_has_been_removed(watchful, tmp_path, serve):
     with Monitor(watchful, tmp_path, "events") as monitor:
         client = serve(monitor)
         assert client.get("/health").status_code == 200
         (tmp_path / "monitor.sqlite").unlink()
         assert client.get("/health").status_code == 503
+        assert client.post("/events", json=[EVENT]).status_code == 507
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""What time it is for the monitor, and which events are dated too far ahead of it."""
+"""What time it is for the monitor, and which events are dated too far from it."""
 
 import time
 from datetime import UTC, datetime
@@ -9,6 +9,7 @@ import numpy as np
 from casecast.errors import InputError
 from casecast.live.records import EventReader
 from casecast.log.event_log import DAY, SECOND
+from casecast.model.history import History
 
 Kind = Literal["wall", "events"]
 
@@ -16,10 +17,13 @@ SCORE_LASTS = {"wall": 60 * SECOND, "events": 0}
 LEEWAY = 7 * DAY  # by which a sender's clock may be ahead of this machine's
 LONGEST_GAP = 5 * 365 * DAY  # between one event and the next, on the events' clock
 LONGEST_GAP_INTO_THE_FUTURE = 300 * DAY  # less than a mistyped year
+LONGEST_GAP_BACK = 8 * 365 * DAY  # as for one early time in a file
 
 
 class Clock:
-    def __init__(self, kind: Kind, reader: EventReader, has_deadline: bool) -> None:
+    def __init__(
+        self, kind: Kind, reader: EventReader, has_deadline: bool, trained_on: History
+    ) -> None:
         if kind not in SCORE_LASTS:
             raise InputError(f'There is no clock "{kind}". Give "wall" or "events".')
         if (
@@ -33,6 +37,8 @@ class Clock:
             )
         self.kind, self.score_lasts, self._reader = kind, SCORE_LASTS[kind], reader
         self.latest: int | None = None  # the time of the latest event
+        days = np.array([trained_on.first_time[:10], trained_on.last_time[:10]], "datetime64[us]")
+        self._trained_from, self._trained_until = days.astype(np.int64).tolist()
 
     def now(self) -> int:
         return self.latest or 0 if self.kind == "events" else self._wall_time()
@@ -46,13 +52,23 @@ class Clock:
         limit = present if self.kind == "wall" else self._reach(sorted(times), present, from_log)
         return next((at for at, time in enumerate(times) if time > limit), None)
 
+    def first_too_far_back(self, times: list[int]) -> int | None:
+        """The position of the first time that is years before both the training log and now."""
+        now = self._trained_from if self.latest is None else self.now()
+        limit = min(self._trained_from, now) - LONGEST_GAP_BACK
+        return next((at for at, time in enumerate(times) if time < limit), None)
+
     def _reach(self, times: list[int], present: int, from_log: bool) -> int:
         """How far the events' clock gets through rising times, without an unlikely jump."""
         reached = self.latest
         if reached is None:
-            reached = min(times[(len(times) - 1) // 2], present + 2 * LONGEST_GAP)
+            # A lone first event has only the present and the training log to be checked against.
+            ahead = 2 * LONGEST_GAP if from_log or len(times) > 2 else DAY
+            reached = min(times[(len(times) - 1) // 2], max(present + ahead, self._trained_until))
         for later in times:
-            longest = np.inf if from_log and later <= present else LONGEST_GAP
+            # The training log's years stay in reach, or one early event would shut out the rest.
+            is_known = from_log or self._trained_from <= later <= self._trained_until + LONGEST_GAP
+            longest = np.inf if is_known and later <= present else LONGEST_GAP
             if later - reached > (
                 LONGEST_GAP_INTO_THE_FUTURE if reached <= present < later else longest
             ):

@@ -15,7 +15,7 @@ from casecast.live.clock import Clock, Kind
 from casecast.live.export import new_events
 from casecast.live.gaps import Gaps
 from casecast.live.intake import Intake
-from casecast.live.records import Event, EventReader, case_id
+from casecast.live.records import Batch, Event, EventReader, case_id
 from casecast.live.recovery import restore, take_over
 from casecast.live.rows import alarm_rows, as_rows, shown
 from casecast.live.scorer import Scorer, Scores
@@ -23,7 +23,7 @@ from casecast.live.store import Store
 from casecast.live.timeline import describe_case
 from casecast.live.upkeep import SHORT_LIST, Upkeep
 from casecast.live.watchlist import Watchlist
-from casecast.log.event_log import EventLog
+from casecast.log.event_log import START, EventLog
 from casecast.log.read import Source
 from casecast.log.records import Record, as_log, to_records
 from casecast.log.walk import Arrays, take
@@ -56,7 +56,8 @@ class Monitor:
     ) -> None:
         self.model, self.clock, tracker = model, clock, model.predictor.tracker
         self._reader, self._gaps = EventReader(model.read_options, time_zone), Gaps(tracker.sources)
-        self._clock = Clock(clock, self._reader, bool(tracker.rule and tracker.rule.has_deadline))
+        has_deadline = bool(tracker.rule and tracker.rule.has_deadline)
+        self._clock = Clock(clock, self._reader, has_deadline, model.history)
         self._scorer = Scorer(model, model.predictor.days_within(within))
         self.within, self._store = within, Store(state, model)
         self._list = Watchlist(self._scorer, self._store)
@@ -78,6 +79,7 @@ class Monitor:
                 if time.monotonic() - self._ticked > LONGEST_UNATTENDED:
                     self.tick()
                 self._refuse_far_ahead(batch.events, from_log=all(batch.occurrences))
+                self._refuse_far_back(batch)
                 intake = Intake(batch, self._reader, self._store, self._list.cases)
             intake.read()
             scores, state = self._scorer.follow(intake.log, intake.state)
@@ -200,14 +202,27 @@ class Monitor:
     def _refuse_far_ahead(self, events: list[Event], from_log: bool) -> None:
         at = self._clock.first_too_far_ahead([event.time for event in events], from_log)
         if at is not None:
-            event = events[at]
-            which = "An event of the export" if event.from_export else f"Event {at + 1}"
-            date = np.datetime64(event.time, "us").astype("datetime64[D]")
             others = "the present" if self.clock == "wall" else "the events so far"
-            raise InputError(
-                f"{which}: {listed(self.model.read_options.time)} of the case "
-                f"{quoted(event.case)} is on {date}, far ahead of {others}. Correct the date."
-            )
+            raise self._misdated(events[at], at, events[at].time, f"far ahead of {others}")
+
+    def _refuse_far_back(self, batch: Batch) -> None:
+        """A log's own rows pass: its stray times were set aside when it was read."""
+        starts = batch.values[START]
+        if (
+            not all(batch.occurrences)
+            and (at := self._clock.first_too_far_back(starts)) is not None
+        ):
+            raise self._misdated(batch.events[at], at, starts[at], "years before the training log")
+
+    def _misdated(self, event: Event, at: int, time: int, how: str) -> InputError:
+        reading = self.model.read_options
+        which = "An event of the export" if event.from_export else f"Event {at + 1}"
+        columns = reading.time if time == event.time else reading.start_time
+        date = np.datetime64(time, "us").astype("datetime64[D]")
+        return InputError(
+            f"{which}: {listed(columns)} of the case {quoted(event.case)} is on {date}, {how}. "
+            "Correct the date."
+        )
 
     def _keep(self, intake: Intake, scores: Scores, state: Arrays) -> None:
         """Write a scored batch to the store, and then to the list."""

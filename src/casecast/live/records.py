@@ -16,7 +16,7 @@ from casecast.log.event_log import ACTIVITY, CASE, TIME, UTC_OFFSET, EventLog
 from casecast.log.matching import match
 from casecast.log.read_options import ReadOptions
 from casecast.log.records import Record, Values, read_values, to_records
-from casecast.log.values.texts import as_text, case_id_of, join_names
+from casecast.log.values.texts import MISSING_TEXT, as_text, case_id_of, join_names
 from casecast.log.values.zones import check_zone
 from casecast.log.wording import listed, quoted
 
@@ -78,7 +78,8 @@ class EventReader:
             id = None if EVENT_ID in self.read_options.attributes else record.get(EVENT_ID)
             if fault := self._fault(case, id, record.get(OCCURRENCE, 1)):
                 raise InputError(f"Event {number}: {fault}")
-            events.append(Event(-number, case, time, activity, as_text(id), text, False))
+            id = None if as_text(id) in MISSING_TEXT else as_text(id)
+            events.append(Event(-number, case, time, activity, id, text, False))
         return Batch(events, values, [record.get(OCCURRENCE) for record in records])
 
     def stored(self, events: Iterable[Event]) -> Values:

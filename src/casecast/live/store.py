@@ -101,6 +101,8 @@ class Store:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """All of the block's writes are on disk when it ends, or none is."""
+        if self._file and not self._file.exists():  # SQLite would write on, to no file.
+            raise StorageError("Cannot write the state: its file has been removed.")
         try:
             with self._db:
                 self._db.execute("BEGIN IMMEDIATE")
@@ -111,8 +113,6 @@ class Store:
 
     def check_writable(self) -> None:
         """Raise `StorageError` unless a write reaches the state's file."""
-        if self._file and not self._file.exists():
-            raise StorageError("Cannot write the state: its file has been removed.")
         size = PROBE_AFTER_FAILURE if self._has_failed else 16
         with self.writing():
             self._db.execute("REPLACE INTO probe VALUES (1, randomblob(?))", (size,))
