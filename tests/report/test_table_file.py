@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 import openpyxl
 import polars as pl
 import pytest
+from xlsxwriter import Workbook
 
 from casecast.errors import InputError
 from casecast.report.table_file import check_table_path, write_table
@@ -53,3 +54,14 @@ def test_an_earlier_sheet_with_an_empty_column_is_recognised_quietly(rows, tmp_p
     write_table(table.head(rows), tmp_path / "list.xlsx")
     check_table_path(tmp_path / "list.xlsx", "a list", ["case"])
     assert not caplog.records
+
+
+def test_a_workbook_is_replaced_unless_it_has_gained_a_sheet(tmp_path):
+    path, table = tmp_path / "list.xlsx", pl.DataFrame({"case": ["a"], "unseen": [None]})
+    write_table(table, path)
+    check_table_path(path, "a list", ["case"])
+    with Workbook(path) as book:
+        table.write_excel(book, "List")
+        table.write_excel(book, "My notes")
+    with pytest.raises(InputError, match="not overwritten"):
+        check_table_path(path, "a list", ["case"])

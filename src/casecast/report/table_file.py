@@ -9,6 +9,7 @@ from typing import BinaryIO
 
 import polars as pl
 import polars.selectors as cs
+lazy import fastexcel
 lazy from xlsxwriter import Workbook
 lazy from xlsxwriter.exceptions import FileCreateError
 
@@ -16,14 +17,19 @@ from casecast.errors import InputError
 from casecast.files import FilePath, check_replaceable, replacing
 from casecast.log.wording import quoted
 
+
+def _header_of_only_sheet(file: Path) -> list[str]:
+    """A workbook with a further sheet holds a user's own work, and has no header to go by."""
+    book = fastexcel.read_excel(file)
+    if len(book.sheet_names) > 1:
+        return []
+    return [it.name for it in book.load_sheet(0, n_rows=1, dtypes="string").selected_columns]
+
+
 # For each format that is written, how to read a file's column names.
 HEADERS: dict[str, Callable[[Path], Iterable[str]]] = {
     ".csv": lambda file: pl.scan_csv(file, infer_schema=False, glob=False).collect_schema(),
-    ".xlsx": lambda file: (
-        pl.read_excel(
-            file, read_options={"n_rows": 1, "dtypes": "string"}, raise_if_empty=False
-        ).columns
-    ),
+    ".xlsx": _header_of_only_sheet,
     ".parquet": lambda file: pl.scan_parquet(file, glob=False).collect_schema(),
 }
 XLSX_CHARACTERS = 32_767  # in a cell
