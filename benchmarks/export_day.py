@@ -3,7 +3,7 @@
     CASECAST_DATA=DIR python -m benchmarks.export_day [--window] [--preset NAME] [LOG...]
 
 Each figure is the mean over three cuts. A window export lacks the cases that closed more than
-three deadlines before the cut, and its table is told so.
+three deadlines before the cut. The table that is `told` allows for a window, as casecast does.
 """
 
 import argparse
@@ -14,10 +14,10 @@ import polars as pl
 from sklearn.metrics import roc_auc_score
 
 import casecast
-from benchmarks.exports import DAYS, PROCESSES, SHARES, WINDOW
+from benchmarks.exports import DAYS, PROCESSES, SHARES, window_of
 from benchmarks.tasks import print_table, resumable
 
-SHOWN = ("table", "mae", "claimed", "holds", "auc", "brier", "expected", "actual", "disagree")
+SHOWN = ("table", "told", "mae", "claimed", "holds", "auc", "brier", "expected", "actual")
 
 
 def list_figures(process, share, preset, window):
@@ -26,14 +26,15 @@ def list_figures(process, share, preset, window):
     began = time.perf_counter()
     model = casecast.train(log, process.outcome, closed=process.closed, preset=preset)
     seconds = time.perf_counter() - began
-    since = cut - WINDOW * process.deadline * DAYS if window else None
     rows = model.predict(log, as_of=cut).join(truth, "case", validate="1:1")
-    rows = rows.join(process.table(events, cut, since), "case")
+    told = process.table(events, cut, window_of(events, process.closing)).rename({"table": "told"})
+    rows = rows.join(process.table(events, cut), "case").join(told, "case")
     assert rows.height == truth.height
     left, running = pl.col("left"), rows.filter(status="running")
     board = model.assessment.leaderboards.get("remaining_days", ()) if model.assessment else ()
     figures = rows.select(
         table=(left - pl.col("table")).abs().mean(),
+        told=(left - pl.col("told")).abs().mean(),
         mae=(left - pl.col("remaining_days")).abs().mean(),
         holds=left.is_between("remaining_days_low", "remaining_days_high").mean(),
     ).row(0, named=True)
@@ -64,12 +65,19 @@ def summarise(days):
     logs = days.group_by("log", maintain_order=True).agg(pl.col(*SHOWN, "seconds").mean())
     print_table(logs.columns, logs.rows())
     ratio, claim = pl.col("mae") / pl.col("table"), pl.col("claimed") / pl.col("mae")
-    of_logs = {"Error over the table's, geometric mean of logs": ratio.log().mean().exp()}
+    gap = (pl.col("expected") - pl.col("actual")).abs().mean()
+    of_logs = {
+        "Error over the table's, geometric mean of logs": ratio.log().mean().exp(),
+        "Over that of the told table": (pl.col("mae") / pl.col("told")).log().mean().exp(),
+        "Distance of the range's share from 0.8, of logs": (pl.col("holds") - 0.8).abs().mean(),
+        "Gap from expected to actual, of logs": gap,
+    }
     of_days = {
-        "The same, of days": ratio.log().mean().exp(),
+        "Error over the table's, geometric mean of days": ratio.log().mean().exp(),
         "Days lost to the table": (ratio > 1).sum(),
-        "Mean distance of the range's share from 0.8": (pl.col("holds") - 0.8).abs().mean(),
-        "Mean gap, expected to actual": (pl.col("expected") - pl.col("actual")).abs().mean(),
+        "Distance of the range's share from 0.8, of days": (pl.col("holds") - 0.8).abs().mean(),
+        "Gap from expected to actual, of days": gap,
+        "Most rows of a list whose chance and date disagree": pl.col("disagree").max(),
         "Days with a claim within a third of the error": ((claim - 1).abs() <= 1 / 3).sum(),
     }
     print()

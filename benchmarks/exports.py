@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.tasks import RESULTS, read
+from casecast.cohort.window import find_window
 
 SHARES = (0.35, 0.55, 0.75)  # of the cases that have begun by the cut
 WINDOW = 3  # deadlines, before which a window export drops the closed cases
@@ -90,6 +91,19 @@ class Process:
         last = events.group_by("case").agg(pl.col("activity").last())
         table = pl.col("activity").replace_strict(medians, default=_median(moments))
         return last.select("case", table=table)
+
+
+def window_of(events, closing):
+    """When the export's window opens, as training finds it."""
+    cases = events.group_by("case", maintain_order=True).agg(
+        began=pl.col("time").first().dt.epoch(),
+        ended=pl.when(pl.col("activity").last().is_in(closing))
+        .then(pl.col("time").last().dt.epoch())
+        .otherwise(2**62),
+    )
+    end = events["time"].dt.epoch().max()
+    start = find_window(cases["began"].to_numpy(), cases["ended"].to_numpy(), end)
+    return start and pl.lit(start).cast(events["time"].dtype)
 
 
 def _median(moments):
