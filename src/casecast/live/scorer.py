@@ -116,4 +116,4 @@ class Scorer:
 
 def _look_up(silences: Silences, steps: np.ndarray, values: np.ndarray) -> np.ndarray:
     tails = zip(steps.tolist(), values.tolist(), strict=True)
-    return np.array([silences.at(*pair, value) for pair, value in tails], np.int64)
+    return np.array([silences.at(before, last, value) for (before, last), value in tails], np.int64)

@@ -1,5 +1,6 @@
 """Testing a predictor as it is used: on the lists of open cases of past export days."""
 
+from collections.abc import ItemsView
 from dataclasses import replace
 from typing import Any
 
@@ -48,7 +49,7 @@ def calibrate(trial: Predictor, lists: Prefixes) -> tuple[Calibrations, Prefixes
 
 
 def with_calibrations(predictor: Predictor, calibrations: Calibrations) -> Predictor:
-    targets = predictor.targets.items()
+    targets: ItemsView[str, Any] = predictor.targets.items()  # each is a dataclass
     return replace(
         predictor, targets={name: replace(it, **calibrations.get(name, {})) for name, it in targets}
     )

@@ -13,6 +13,7 @@ from casecast.evaluation.alarms import Alarms
 from casecast.features.encodings import make_encoder
 from casecast.features.fields import fit_fields
 from casecast.learners.lstm import fit_lstm
+from casecast.log.walk import Arrays
 from casecast.model.buckets import bucket_columns, with_buckets
 from casecast.model.examples import Examples, make_examples, make_sequences
 from casecast.model.predictor import Predictor
@@ -72,6 +73,7 @@ def fit_predictor(
         jobs["lstm"] = Job(partial(_fit_lstm, cohort, tracker, examples, plan), effort=8)
     done = run_jobs(jobs, deadline, on_done, cluster)
 
+    lstm_answers: Arrays
     lstm, lstm_answers = ("lstm" in done and done["lstm"].result) or (None, {})
     fitted = {}
     for target in learned:

@@ -196,14 +196,14 @@ class TimeLeft(Target):
         return np.array(self.longest_waits)
 
     def _unmoved(self, forecast: Arrays) -> Curves:
-        own = (forecast[f"{self.name}/{key}"] for key in ("final", "shift", "slope"))
-        return Curves(self.hazard_trees.bins, *own)
+        final, shift, slope = (forecast[f"{self.name}/{it}"] for it in ("final", "shift", "slope"))
+        return Curves(self.hazard_trees.bins, final, shift, slope)
 
     def _blend(self, forecast: Arrays, shares: Mapping[str, float]) -> np.ndarray:
         """The trees take the share of an LSTM that a time limit left out."""
         trees = forecast[f"{self.name}/trees"]
-        blend = sum(it * forecast.get(f"{self.name}/{name}", trees) for name, it in shares.items())
-        blend /= sum(shares.values())
+        parts = (it * forecast.get(f"{self.name}/{name}", trees) for name, it in shares.items())
+        blend = sum(parts, 0 * trees) / sum(shares.values())
         if (stuck := self.stuck(forecast)).any():
             # Trees cannot extrapolate. A silence beyond all seen is as likely as not to double.
             idle = forecast["clock"][:, DAYS_IDLE, None] + TINY

@@ -23,7 +23,9 @@ def balance(questions: Questions, training: np.ndarray) -> Tasks:
         head, weight = questions.heads[name], questions.weights[name].astype(np.float64)
         target = _runs(given, head.edges) if head.edges else np.where(weight > 0, given, 0)
         known = training & (weight > 0)
-        seen, seen_weight = (target[known], weight[known]) if known.any() else (target[:1], [1.0])
+        seen, seen_weight = (
+            (target[known], weight[known]) if known.any() else (target[:1], np.ones(1))
+        )
         shares = seen_weight / np.sum(seen_weight)
         if head.kind == "wait":
             bias, constant_loss = _kaplan_meier(seen, shares, len(head.edges) + 1)
