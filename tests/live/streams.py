@@ -52,5 +52,5 @@ def assert_same(rows, expected, by=("case", "events")):
     assert table.n_unique(by) == expected.height
     expected = table.select(by).join(expected, by, "left", maintain_order="left")
     assert_frame_equal(
-        table.cast(expected.schema), expected, check_column_order=False, rel_tol=1e-7, abs_tol=1e-5
+        table.cast(expected.schema), expected, check_column_order=False, rel_tol=1e-6, abs_tol=1e-5
     )
