@@ -11,6 +11,8 @@ from polars.testing import assert_frame_equal
 
 import casecast
 from casecast.cohort.labelling import label_log
+from casecast.evaluation.assessment import TABLE, Assessment, Entry, ListQuality
+from casecast.evaluation.verdict import verdict
 from casecast.model.export_days import calibrate, past_lists
 from casecast.rules.rule import UNDECIDED
 
@@ -91,6 +93,7 @@ def test_dates_ranges_and_the_chance_of_being_late_come_true(whole, window, opti
     running = rows.filter(status="running")
     assert running["probability"].mean() == pytest.approx((running["took"] > 20).mean(), abs=0.05)
     assert any("seems to lack the cases" in note for note in model.notes) == bool(window)
+    assert not any("too short a time" in note for note in model.notes)
 
 
 def test_a_process_that_has_sped_up_is_followed():
@@ -173,6 +176,69 @@ def test_the_chances_within_a_time_come_true():
             assert expected == pytest.approx(truth.filter(half).mean(), abs=0.05)
     assert (rows["probability_within"] <= rows["probability"]).all()
     assert (rows["probability_within"] <= rows["ends_within"]).all()
+
+
+def test_an_outcome_that_needs_more_than_its_deadline_can_come_within_a_time():
+    model = fit(export_of(repairs(2000)), 'duration > 10d & F("Scrap")')
+    rows = listed(model, repairs(), within="15d").filter(status="running")
+    soon = rows["scrapped"] & (rows["took"] > 10) & (rows["left"] <= 15)
+    for part in rows["deadline"].is_null(), rows["deadline"].is_not_null():
+        expected = rows["probability_within"].filter(part).mean()
+        assert expected == pytest.approx(soon.filter(part).mean(), abs=0.07)
+
+
+def test_a_deadline_that_is_part_of_a_rule_bounds_the_chance_within_a_time():
+    export = export_of(repairs(1000))
+    paused = fit(export, "duration > 20d", pause='"Open"')
+    rows = paused.predict(export, within="7d")
+    rows = rows.filter(pl.col("deadline") > CUT + timedelta(days=7))
+    assert rows["probability_within"].max() == 0
+
+    either = fit(export, 'duration > 20d | F("Scrap")')
+    rows = either.predict(export, within="7d").filter(pl.col("days_left") < 7)
+    assert rows.height
+    assert (rows["probability_within"] == rows["probability"]).all()
+
+
+def test_a_closed_case_has_no_time_left_and_no_chance_but_its_outcome():
+    export = export_of(repairs(1000))
+    rows = fit(export, "duration > 20d").predict(export, every_event=True, within="7d")
+    closing = rows.filter(events=3)
+    assert closing["remaining_days_high"].max() == 0
+    assert closing["ends_within"].min() == 1
+    assert (closing["probability_within"] == closing["probability"]).all()
+
+
+def test_a_deadline_is_explained_by_a_model_without_a_clock():
+    export = export_of(repairs(60))
+    model = fit(export, "duration > 20d", preset="paper")
+    assert model.explain(export_of(repairs(1000)))["effect"].is_finite().all()
+
+
+def test_a_window_that_is_too_short_is_warned_of():
+    model = fit(export_of(repairs(), window=3), "duration > 20d")
+    assert any("too short a time" in note for note in model.notes)
+    assert "The real error may be far larger" in model.verdict[1]
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({}, "take them at face value"),
+        ({"expected": 0.01, "actual": 0.05}, "the chances ran low"),
+        ({"expected": 0.01, "actual": 0.05, "running": 40}, "take them at face value"),
+        ({"running": 8}, "Ranking: not tested, since too few"),
+        ({"running": 0, "expected": None, "actual": None}, "too early to judge the chances"),
+        ({"running": None, "expected": None, "actual": None}, "no outcome to rank by"),
+    ],
+)
+def test_the_verdict_says_no_more_than_the_lists_show(changes, words):
+    boards = {
+        "outcome": (Entry("stack", {"auc": 0.9}, None, True),),
+        "remaining_days": (Entry(TABLE, {"mae": 3.0, "coverage": 0.874}, None, True),),
+    }
+    lists = replace(ListQuality(8, 1000, 0.9, 1000, 0.4, 0.42, 0.9), **changes)
+    assert words in " ".join(verdict(Assessment("", boards, None, None, None, lists)))
 
 
 @pytest.mark.parametrize("within", ["soon", "7", "0d", "-3d", "1e9d", "7 years", timedelta(0)])

@@ -63,13 +63,15 @@ class OutcomeQuality:
     calibration: tuple[CalibrationBand, ...]
 
 
-@stored("list_quality", "days cases expected actual decided")
+@stored("list_quality", "days cases ended running expected actual decided")
 @dataclass(frozen=True)
 class ListQuality:
     """The lists of past export days, on which the leaderboards were measured."""
 
     days: int
     cases: int
+    ended: float  # the share of the rows whose case has ended since
+    running: int | None = None  # the cases whose outcome was undecided, if there is an outcome
     # Of the rows with an undecided outcome: the shares that were to be true, that were, and that
     # have been decided since. A case that is still undecided counts by its latest chance.
     expected: float | None = None

@@ -47,14 +47,16 @@ def leaderboards(predictor: Predictor, prefixes: Prefixes) -> dict[str, tuple[En
 
 def _list_quality(lists: Prefixes) -> ListQuality:
     cohort, is_past = lists.cohort, lists.moments.time < lists.cohort.end
-    sizes = len(np.unique(lists.moments.time[is_past])), len(np.unique(lists.case[is_past]))
+    days, cases = (len(np.unique(it[is_past])) for it in (lists.moments.time, lists.case))
+    ended = float(cohort.closed[lists.case[is_past]].mean()) if cases else 0.0
     if (chance := lists.facts.get("outcome/final")) is None:
-        return ListQuality(*sizes)
+        return ListQuality(days, cases, ended)
     truth = came_of(lists, chance, cohort.end)
     if not (rows := is_past & ~np.isnan(chance + truth)).any():
-        return ListQuality(*sizes)
+        return ListQuality(days, cases, ended, running=0)
     decided = cohort.outcome[lists.case] != UNDECIDED
-    return ListQuality(*sizes, *(float(it[rows].mean()) for it in (chance, truth, decided)))
+    shares = (float(it[rows].mean()) for it in (chance, truth, decided))
+    return ListQuality(days, cases, ended, len(np.unique(lists.case[rows])), *shares)
 
 
 def _leaderboard(

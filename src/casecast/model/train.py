@@ -202,6 +202,11 @@ def _notes(
             f"The log seems to lack the cases that ended before {day}. Of the cases before that "
             "day only the slow ones are in it, so everything is learned from that day on."
         )
+        if predictor.time_left and predictor.time_left.share_unseen > 0.5:
+            yield (
+                "That is too short a time to see most cases end, so dates and chances may be far "
+                "off. Export the closed cases of a longer period."
+            )
     if len(cohort.log) > preset.most_events:
         yield (
             f"Training takes whole cases at random, about {preset.most_events:,} of the "

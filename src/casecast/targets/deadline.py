@@ -28,6 +28,18 @@ class DeadlineTie:
     def is_exact(self) -> bool:
         return self.late_only_if_outlasted and self.late_if_outlasted
 
+    def chance_within(self, facts: Arrays, otherwise: np.ndarray | float) -> np.ndarray:
+        """The chance of the outcome within `facts["within"]` days, where the deadline tells it."""
+        chance, verdict = facts["outcome/final"], facts["verdict"]
+        if "deadline" in facts:
+            sign, is_due = late_sign(facts), days_to_deadline(facts) <= facts["within"]
+            surely = (sign > 0) & is_due & self.late_if_outlasted
+            too_soon = (sign > 0) & ~is_due & self.late_only_if_outlasted
+            by_ending = (sign < 0) & self.is_exact
+            on_time = np.minimum(chance, facts.get("ends_within", 1))
+            otherwise = np.select([surely, too_soon, by_ending], [chance, 0, on_time], otherwise)
+        return np.where(verdict == UNDECIDED, otherwise, verdict)
+
 
 def fit_tie(prefixes: Prefixes) -> DeadlineTie:
     cohort, facts, case = prefixes.cohort, prefixes.facts, prefixes.case

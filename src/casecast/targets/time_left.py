@@ -142,17 +142,14 @@ class TimeLeft(Target):
         return np.minimum(np.maximum(times - 1, 0), 1)
 
     def columns(self, answers: Arrays, facts: Arrays) -> Arrays:
-        curves = self.curves(facts)
+        curves, is_open = self.curves(facts), np.logical_not(facts.get("closed", False))
         names = (self.name, f"{self.name}_low", f"{self.name}_high")
-        columns = dict(zip(names, curves.days(RANGE).T, strict=True))
+        columns = dict(zip(names, curves.days(RANGE).T * is_open, strict=True))
         if (within := facts.get("within")) is None:
             return columns
-        columns["ends_within"] = 1 - curves.beyond(within)
+        columns["ends_within"] = 1 - curves.beyond(within) * is_open
         if self.tie.is_exact and "outcome/final" in facts:
-            chance, is_due = facts["outcome/final"], days_to_deadline(facts) <= within
-            on_time = np.minimum(chance, columns["ends_within"])
-            soon = np.where(late_sign(facts) < 0, on_time, chance * is_due)
-            columns["probability_within"] = np.where(np.isnan(chance), facts["verdict"], soon)
+            columns["probability_within"] = self.tie.chance_within(facts | columns, 0)
         return columns
 
     def metrics(self, truth: np.ndarray, answers: Arrays, facts: Arrays) -> dict[str, Metrics]:
@@ -190,6 +187,11 @@ class TimeLeft(Target):
     def table(self) -> np.ndarray:
         """The survival curve for each last activity, and then for all together."""
         return survival_of(self.hazard_trees.by_last_activity)
+
+    @property
+    def share_unseen(self) -> float:
+        """Of all open cases, the share that outlasts the bins. Their dates are extrapolated."""
+        return float(self.table[-1, -1])
 
     @cached_property
     def _longest_waits(self) -> np.ndarray:

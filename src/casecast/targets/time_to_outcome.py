@@ -9,9 +9,9 @@ import numpy as np
 from casecast.learners.survival.curves import Curves, survival_of
 from casecast.learners.survival.hazard_trees import HazardTrees
 from casecast.log.walk import Arrays
-from casecast.rules.rule import NEVER, SATISFIED, UNDECIDED
+from casecast.rules.rule import NEVER, SATISFIED
 from casecast.storage.parts import stored
-from casecast.targets.deadline import fit_tie
+from casecast.targets.deadline import EXCEPTIONS, DeadlineTie, fit_tie, late_sign
 from casecast.targets.outcome import Outcome
 from casecast.targets.sample import Sample
 from casecast.targets.target import FitContext, Labels, Metrics, Prefixes, Target
@@ -21,7 +21,7 @@ from casecast.workers.jobs import Done, Job
 SHARE_OF_ROWS = 0.3
 
 
-@stored("target/time_to_outcome", "hazard_trees at_the_end")
+@stored("target/time_to_outcome", "hazard_trees tie at_the_end")
 @dataclass(frozen=True)
 class TimeToOutcome(Target):
     name = "time_to_outcome"
@@ -30,17 +30,21 @@ class TimeToOutcome(Target):
     learns_from_lists = True
 
     hazard_trees: HazardTrees
+    tie: DeadlineTie
     at_the_end: bool  # whether the outcome only ever comes true as its case ends
 
     @classmethod
     def labels(cls, prefixes: Prefixes) -> Labels | None:
         """The weights of the outcome allow for censoring. A plain deadline tells its own time."""
-        if fit_tie(prefixes).is_exact:
-            return None
         outcome, weight = Outcome.labels(prefixes)
+        weight = weight * (outcome == SATISFIED)
+        if fit_tie(prefixes).is_exact:
+            untold = weight[late_sign(prefixes.facts) == 0]
+            if untold.sum() <= EXCEPTIONS * weight.sum():
+                return None
         decided_at = prefixes.cohort.decided_at[prefixes.case]
         waits = waits_until(decided_at, prefixes.moments.time, NEVER)
-        return Labels(waits, weight * (outcome == SATISFIED))
+        return Labels(waits, weight)
 
     def test_labels(self, prefixes: Prefixes) -> None:
         return None
@@ -57,7 +61,7 @@ class TimeToOutcome(Target):
     ) -> Self:
         cohort = context.prefixes.cohort
         at_the_end = (cohort.decided_at == cohort.closed_at)[cohort.outcome == SATISFIED].all()
-        return cls(done[f"{cls.name}/trees"].result, bool(at_the_end))
+        return cls(done[f"{cls.name}/trees"].result, fit_tie(context.prefixes), bool(at_the_end))
 
     def predict(self, readings: Arrays) -> Arrays:
         if "within" not in readings:
@@ -72,8 +76,7 @@ class TimeToOutcome(Target):
         chance = facts["outcome/final"] * answers["final"]
         if self.at_the_end and "ends_within" in facts:
             chance = np.minimum(chance, facts["ends_within"])
-        verdict = facts["verdict"]
-        return {"probability_within": np.where(verdict == UNDECIDED, chance, verdict)}
+        return {"probability_within": self.tie.chance_within(facts, chance)}
 
     def metrics(self, truth: np.ndarray, answers: Arrays, facts: Arrays) -> dict[str, Metrics]:
         return {}

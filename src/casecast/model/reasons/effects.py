@@ -84,11 +84,13 @@ def find_effects(predictor: Predictor, log: EventLog, moments: Moments) -> Effec
     if (time := predictor.time_left) and time.tie.is_exact and AGE in names:
         log_odds, share = time.outcome_log_odds(predictor.outcome_alone.forecast(readings))
         own, of_deadline = deadline_effects(time, readings)
-        _credit_the_clock(own, table, tracker.columns)
+        rest = np.full(len(table), names.index(ACTIVITY))
+        if tracker.encoder.with_clock:
+            _credit_the_clock(own, table, tracker.columns)
+            rest[time.stuck(readings) > 0] = names.index(IDLE)
         own_fields = own @ np.eye(len(names))[places]
         usual = logit(outcome.base_rate)
         own_fields[:, names.index(AGE)] += of_deadline - usual
-        rest = np.where(time.stuck(readings) > 0, names.index(IDLE), names.index(ACTIVITY))
         own_fields[np.arange(len(rest)), rest] += log_odds - usual - own_fields.sum(axis=1)
         by_field += share[:, None] * (own_fields - by_field)
         by_column += share[:, None] * (own - by_column)
