@@ -42,7 +42,7 @@ def last_is(log, activity):
 @pytest.mark.parametrize("seed", range(3))
 def test_simulated_cases_are_told_apart(cases, seed):
     log = read_log(simulate(cases, seed))
-    endings = fit_endings(log)
+    endings = fit_closing(log, None)[0].endings
     ended = endings.ended(log, log.times.max())
     assert endings.doubt is None
     assert '"Pay claim"' in endings.explanation
@@ -162,13 +162,82 @@ def test_a_suggestion_names_the_transition_if_the_activity_alone_would_hide_open
     assert (fit_closing(log, rule)[0].trim(log).lengths == 132).all()
 
 
-@pytest.mark.parametrize("scattered", [0, 40])
-def test_many_long_silences_at_no_clear_ending_raise_a_warning(scattered):
-    stray = [["a", f"step {number}"] for number in range(scattered)]
-    hours = [0, 1] * scattered + [0, 1, 2] * 200 + [999, 1000] * 30
-    endings = fit_endings(log_of(*stray, *["abc"] * 200, *["ab"] * 30, hours=hours))
-    assert endings.doubt is None
-    assert (f" {scattered} cases count as open, but" in endings.explanation) == bool(scattered)
+def scattered(share, spread, steps, seed):
+    """A year's export in which a share of the cases stop at any step, and which cases are open.
+
+    A whole case takes 25 days on average, and `spread` is the deviation of the waits' logarithms.
+    """
+    random, traces, days = np.random.default_rng(seed), [], []
+    for start in np.sort(random.uniform(0, 365, 1000)):
+        length = random.integers(1, steps) if random.random() < share else steps
+        waits = random.lognormal(-(spread**2) / 2, spread, length - 1) * 25 / steps
+        traces.append([f"step {number}" for number in range(length)])
+        days += [start, *(start + waits.cumsum())]
+    log = log_of(*traces, hours=[24 * day for day in days])
+    return cut_at_start(log, 1)
+
+
+def cut_at_start(log, share):
+    """The log up to the start of the case this share of the way through, and which are open."""
+    time = int(np.quantile(log.times[log.first_rows], share, method="lower"))
+    cut, going_on = log.until(time), log.case_ids.filter(log.times[log.last_rows] > time)
+    return cut, cut.case_ids.is_in(going_on.implode()).to_numpy()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_where_many_cases_stop_at_any_step_they_have_ended(seed):
+    log, is_open = scattered(0.3, 0.5, 40, seed)
+    closed, dormant, _ = judged(log)
+    assert not dormant.any()
+    assert (~closed)[is_open].mean() >= 0.95
+    assert is_open[~closed].mean() >= 0.88
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_cases_that_stop_at_different_steps_are_dormant(seed):
+    log, is_open = scattered(0.03, 0.5, 40, seed)
+    closed, dormant, _ = judged(log)
+    listed = ~closed & ~dormant
+    assert (closed == last_is(log, "step 39")).all()
+    assert min(listed[is_open].mean(), is_open[listed].mean()) >= 0.95
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_where_a_stop_looks_like_a_wait_for_long_the_past_raises_a_doubt(seed):
+    log, is_open = scattered(0.4, 1.5, 6, seed)
+    closing, closed = fit_closing(log, None)
+    assert is_open[~closed].mean() < 0.8
+    assert "on past days of this log" in closing.endings.doubt
+
+
+def test_a_column_with_hindsight_does_not_lift_the_doubt():
+    log, is_open = scattered(0.4, 1.5, 6, 0)
+    status = pl.Series("status", np.where(is_open, "Open", "Done")[log.case_of_row])
+    events = log.events.select(
+        case="@case", activity="@activity", time=pl.from_epoch("@time", "us")
+    )
+    assert fit_closing(read_log(events.with_columns(status)), None)[0].endings.doubt
+
+
+@pytest.mark.parametrize("name", ["sepsis", "bpic2015_3"])
+def test_real_logs_whose_list_would_be_mostly_wrong_raise_a_doubt(data, name):
+    log = read_log(data / "logs" / f"{name}.xes.gz")
+    for share in 0.35, 0.55, 0.75, 1:
+        assert "--closed" in fit_closing(cut_at_start(log, share)[0], None)[0].endings.doubt
+
+
+def test_waits_longer_than_the_export_are_not_taken_for_stops(data):
+    log = read_log(data / "logs" / "hospital_billing.parquet")
+    cut, is_open = cut_at_start(log.cases(np.arange(log.case_count) % 5 == 0), 0.22)
+    closed, dormant, _ = judged(cut, ["casetype"])
+    listed = ~closed & ~dormant
+    assert min(listed[is_open].mean(), is_open[listed].mean()) >= 0.95
+
+
+def test_cases_without_any_wait_pass_the_test_on_the_past():
+    closing, closed = fit_closing(log_of(*["a"] * 30), None)
+    assert closing.endings.doubt is None
+    assert closed.all()
 
 
 def test_a_log_too_young_for_any_ending_raises_a_doubt():
@@ -187,7 +256,7 @@ def test_real_logs_cut_at_past_dates(data, name):
     began, last = log.times[log.first_rows], log.times[log.last_rows]
     for cut_at in np.quantile(began, [0.1, 0.25, 0.45]).astype(np.int64):
         cut, was_open = log.until(cut_at), (last > cut_at)[began <= cut_at]
-        endings = fit_endings(cut)
+        endings = fit_closing(cut, None)[0].endings
         listed = ~endings.ended(cut, cut_at)
         assert endings.doubt is None
         assert min(listed[was_open].mean(), was_open[listed].mean()) >= 0.95
@@ -201,7 +270,7 @@ def test_the_reported_inputs(data, name, ended):
 
 def test_a_real_log_is_asked_about_only_while_it_is_unclear(data):
     log = read_log(data / "logs" / "bpic2013_incidents.xes.gz")
-    assert fit_endings(log).doubt is None
+    assert fit_closing(log, None)[0].endings.doubt is None
     doubt = fit_endings(log.until(int(np.median(log.times[log.first_rows])))).doubt
     assert "--closed" in doubt
     assert 'F("Completed")' not in doubt
@@ -289,7 +358,7 @@ def test_where_every_case_has_moved_on_none_ever_becomes_dormant(seed):
 def test_the_chance_is_that_of_the_true_mixture(cure):
     log, _ = tickets(20_000, 0, abandoned=cure, reply_days=10)
     none = np.zeros(log.case_count, bool)
-    steps = fit_stops(log, log.times.max(), none, none)[0]
+    steps = fit_stops(log, log.times.max(), none, none)[1]
     point = steps.point[log.events[ACTIVITY].gather(steps.rows).index_of("Ask")]
     true = cure / (cure + (1 - cure) * np.exp(-BINS / (10 * DAY)))
     assert np.abs(steps.chance[point] - true).max() < 0.06

@@ -7,6 +7,8 @@ from typing import Self
 
 import numpy as np
 
+from casecast.cohort.audit import audit
+from casecast.cohort.backtest import backtest
 from casecast.cohort.endings import Endings, fit_dormancy, fit_endings, last_activities
 from casecast.cohort.silences import Silences
 from casecast.errors import InputError
@@ -75,9 +77,7 @@ def fit_closing(
 ) -> tuple[Closing, np.ndarray]:
     """The closing that the `closed` option describes, and which of the log's cases are closed."""
     if closed is None:
-        endings = fit_endings(log)
-        closing = Closing(endings.doubt or endings.explanation, endings=endings)
-        return closing, closing.closed(log, int(log.times.max()))
+        return _inferred(log)
     if closed.strip().casefold() == "all":
         every = np.ones(log.case_count, bool)
         return closed_as_told(log, every, "Every case of this log counts as closed."), every
@@ -102,6 +102,17 @@ def fit_closing(
 def closed_as_told(log: EventLog, closed: np.ndarray, explanation: str) -> Closing:
     """For a log whose closed cases are known: other logs are judged by how these ended."""
     return Closing(explanation, endings=fit_endings(log, closed))
+
+
+def _inferred(log: EventLog) -> tuple[Closing, np.ndarray]:
+    """With no `closed` option: the endings that the log shows, tested on its past."""
+    endings = fit_endings(log)
+    is_closed = endings.ended(log, int(log.times.max()))
+    if endings.doubt is None and backtest(log, endings):
+        # A column may set the stopped cases aside as dormant, but only one without hindsight.
+        columns = [name for name, finding in audit(log, closed=is_closed).items() if finding.used]
+        endings = replace(endings, doubt=backtest(log, endings, columns))
+    return Closing(endings.doubt or endings.explanation, endings=endings), is_closed
 
 
 def _ending_at(log: EventLog, text: str) -> tuple[Closing, np.ndarray]:

@@ -13,20 +13,19 @@ from casecast.cohort.silences import (
     renumbered,
     tails,
 )
-from casecast.cohort.stops import FEW, SURE, Stops, fit_stops
+from casecast.cohort.stops import FEW, Stops, fit_stops, pooled_silence, with_column
 from casecast.cohort.suggestions import ask_for_closed
 from casecast.log.event_log import ACTIVITY, SECOND, EventLog
 from casecast.storage.parts import stored
 
 MIN_ENDED = 0.1  # of the cases; with fewer, the user is asked
-OVERDUE_SHARE = 0.25  # of the cases under way; with more, the user is warned
-FADING_SHARE = 0.05  # of the cases known to be closed, that stop at no usual ending
+FADING_SHARE = 0.05  # of the cases; if more stop at no usual ending, a silence ends one anywhere
 
 
 @stored("endings", "silences explanation doubt")
 @dataclass(frozen=True)
 class Endings:
-    """A case has ended if it will probably never move again, and most cases stop where it did."""
+    """A case has ended if it will probably never move again, and that is how cases finish."""
 
     silences: Silences
     explanation: str = ""
@@ -52,19 +51,25 @@ def fit_endings(log: EventLog, closed: np.ndarray | None = None) -> Endings:
             silences = Silences(table, otherwise=long_silence)
         return Endings(silences)
 
+    pairs = grains[-1]
+    queued = pairs.cases(pairs.is_backlog[pairs.point]) & ~ended
+    doubt = _doubt(log, ended, stale & ~queued)
+    # Cases are abandoned at a step or two. Where they stop all over, that is how they finish.
+    anywhere = stops_anywhere(grains)
+    stopped = anywhere.passed(log, end)
+    if doubt is None and are_scattered(log, stopped & ~ended):
+        silences, ended = anywhere, stopped
+
     explanation = (
         "Endings were inferred from how long cases wait after each activity. "
         f"{ended.sum():,} of {len(ended):,} cases have ended{last_activities(log, ended)}."
     )
-    pairs = grains[-1]
-    queued = pairs.cases(pairs.is_backlog[pairs.point]) & ~ended
     if queued.sum() >= FEW:
         explanation += (
             f" {queued.sum():,} seem to wait in a backlog{last_activities(log, queued)}: "
             "earlier cases moved on from there."
         )
-    explanation += _warning(log, ~(ended | queued | pairs.cases(pairs.stopped >= SURE)))
-    return Endings(silences, explanation, _doubt(log, ended, stale & ~queued))
+    return Endings(silences, explanation, doubt)
 
 
 def fit_dormancy(log: EventLog, end: int, closed: np.ndarray, columns: Sequence[str]) -> Silences:
@@ -73,11 +78,19 @@ def fit_dormancy(log: EventLog, end: int, closed: np.ndarray, columns: Sequence[
     One of `columns` may help to tell. The export was made at `end`.
     """
     grains = fit_stops(log, end, closed, np.zeros(log.case_count, bool))
-    pairs = grains[-1]
-    if column := pairs.telling_column(columns):
-        grains.append(pairs.refine(point_numbers(log, pairs.rows, column)[-1]))
     # A case that has just moved is not dormant, so an event is answered without a look-up.
-    return Silences(_table(grains, lambda it: np.maximum(it.silence, 1), column), column)
+    return stops_anywhere(*with_column(grains, columns), shortest=1)
+
+
+def stops_anywhere(grains: list[Stops], column: str | None = None, shortest: int = 0) -> Silences:
+    """From when a case will probably never move again, be it at an ending or not."""
+    pooled = max(pooled_silence(grains), shortest)
+
+    def silence_of(stops: Stops) -> np.ndarray:
+        own = np.where(stops.is_unclear, ENDLESS, np.maximum(stops.silence, shortest))
+        return np.where(stops.is_settled, own, pooled)
+
+    return Silences(_table(grains, silence_of, column, pooled), column, pooled)
 
 
 def clearly_open(log: EventLog) -> np.ndarray:
@@ -87,6 +100,12 @@ def clearly_open(log: EventLog) -> np.ndarray:
     stale = np.sum(is_open & (end - log.times[log.last_rows] >= _long_silence(log, 0.99)))
     few = 0.15 * is_open.sum() + max(0.01 * log.case_count, 3)
     return is_open & (endings.doubt is None and stale <= few)
+
+
+def are_scattered(log: EventLog, cases: np.ndarray) -> bool:
+    """Whether many of these cases stand elsewhere than at their two commonest activities."""
+    counts = log.events[ACTIVITY].gather(log.last_rows[cases]).unique_counts()
+    return counts.sum() - counts.top_k(2).sum() > max(FADING_SHARE * log.case_count, 2 * FEW)
 
 
 def last_activities(log: EventLog, cases: np.ndarray) -> str:
@@ -99,11 +118,14 @@ def last_activities(log: EventLog, cases: np.ndarray) -> str:
 
 
 def _table(
-    grains: list[Stops], silence_of: Callable[[Stops], np.ndarray], column: str | None = None
+    grains: list[Stops],
+    silence_of: Callable[[Stops], np.ndarray],
+    column: str | None = None,
+    otherwise: int = ENDLESS,
 ) -> dict[str, int]:
     """The silences by the names of the points, less those that say the same as their parent."""
-    table, above = {}, np.full(len(grains[0].rows), ENDLESS)
-    for grain, stops in enumerate(grains, 1):
+    table, above = {}, np.full(len(grains[1].rows), otherwise)
+    for grain, stops in enumerate(grains[1:], 1):
         own = silence_of(stops)[stops.point]
         differing = np.flatnonzero(own != above)
         examples = differing[renumbered(stops.point[differing])[1]]
@@ -132,24 +154,6 @@ def _waits(log: EventLog) -> np.ndarray:
 def _long_silence(log: EventLog, share: float = 0.999) -> int:
     """A silence that outlasts this share of the log's waits."""
     return int(np.quantile(_waits(log), share, method="higher")) + SECOND
-
-
-def _warning(log: EventLog, under_way: np.ndarray) -> str:
-    """A sentence, if the cases that seem `under_way` are too long silent to be open.
-
-    An export finds an open case in a wait with a chance that goes by the wait's length. So at
-    most a tenth should be silent for longer than the waits that hold nine tenths of all waiting.
-    """
-    waits = np.sort(_waits(log))
-    waited = waits.cumsum(dtype=float)
-    long_wait = waits[np.searchsorted(waited, 0.9 * waited[-1])]
-    overdue = np.sum(under_way & (log.times.max() - log.times[log.last_rows] > long_wait))
-    if overdue <= max(OVERDUE_SHARE * under_way.sum(), 2 * FEW):
-        return ""
-    return (
-        f" {overdue:,} cases count as open, but have long been silent at no clear ending. "
-        "If they have finished, say when a case is closed with --closed."
-    )
 
 
 def _doubt(log: EventLog, ended: np.ndarray, stale: np.ndarray) -> str | None:

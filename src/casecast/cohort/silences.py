@@ -36,8 +36,12 @@ class Silences:
 
     def of(self, log: EventLog) -> np.ndarray:
         """For each case of the log."""
-        places, examples = renumbered(point_numbers(log, log.last_rows, self.column)[-1])
-        found = [self.at(*tail) for tail in tails(log, log.last_rows[examples], self.column)]
+        return self.of_rows(log, log.last_rows)
+
+    def of_rows(self, log: EventLog, rows: np.ndarray) -> np.ndarray:
+        """For each of these events, while it was its case's last."""
+        places, examples = renumbered(point_numbers(log, rows, self.column)[-1])
+        found = [self.at(*tail) for tail in tails(log, rows[examples], self.column)]
         return np.array(found, np.int64)[places]
 
     def passed(self, log: EventLog, now: int) -> np.ndarray:

@@ -12,6 +12,7 @@ from casecast.cohort.silences import ENDLESS, joined, point_numbers, renumbered
 from casecast.log.event_log import EventLog
 
 SURE = 0.75  # above a half, since hiding an open case does more harm than listing an ended one
+PLATEAU = 0.05  # the waits have died out when this share is left
 FEW = 5
 Z_99 = 2.33  # the standard normal's 99th percentile
 MOST_VALUES = 50  # of a column that may tell points apart
@@ -39,6 +40,26 @@ class Stops:
         return np.where(is_sure.any(axis=1), BINS[is_sure.argmax(axis=1)], ENDLESS)
 
     @property
+    def is_settled(self) -> np.ndarray:
+        """For each point, whether it is judged by its own cases, and not pooled with others."""
+        return (self.silence < ENDLESS) | self.is_backlog | self.is_unclear
+
+    @property
+    def is_unclear(self) -> np.ndarray:
+        """The points, early in a case, that cases still leave after the longest silences.
+
+        The log is too short to tell a stop there from a long wait (insufficient follow-up), and a
+        case with most of its work ahead is more likely waiting.
+        """
+        log, case, stopped = self.log, self.log.case_of_row[self.rows], self.stopped
+        ahead, behind = log.last_rows[case] - self.rows, self.rows - log.first_rows[case]
+        is_early = np.bincount(self.point, (ahead - behind) * self.waits.moved) > 0
+        # At a plateau, the cases that may still move are few beside the stopped or the movers.
+        waiting = np.minimum(1 - stopped, self.model.survival[self.point, self.waits.length])
+        has_plateau = np.bincount(self.point, ~self.waits.moved & (waiting <= PLATEAU)) > 0
+        return is_early & ~has_plateau & (np.bincount(self.point, stopped) >= FEW)
+
+    @property
     def stopped(self) -> np.ndarray:
         """For each event, the chance that it is its case's last for good."""
         return self.chance[self.point, self.waits.length] * ~self.waits.moved
@@ -48,6 +69,11 @@ class Stops:
         chosen = np.zeros(len(self.log), bool)
         chosen[self.rows] = marked
         return chosen[self.log.last_rows]
+
+    def among(self, marked: np.ndarray) -> Self:
+        """With only the marked ones of `rows`."""
+        rows, waits, point = self.rows[marked], self.waits[marked], self.point[marked]
+        return replace(self, rows=rows, waits=waits, point=point)
 
     def refine(self, numbers: np.ndarray) -> Self:
         """The finer points that these numbers tell apart."""
@@ -117,7 +143,7 @@ class Stops:
 
 
 def fit_stops(log: EventLog, end: int, known: np.ndarray, finished: np.ndarray) -> list[Stops]:
-    """The stops at steps and at pairs, in an export that was made at `end`.
+    """The stops in the whole log, at steps and at pairs, in an export that was made at `end`.
 
     The final silences of the cases marked `known` are left out, and those marked `finished` last
     for ever.
@@ -130,12 +156,28 @@ def fit_stops(log: EventLog, end: int, known: np.ndarray, finished: np.ndarray) 
 
     step, pair = point_numbers(log, np.arange(len(log)))
     silent = ~moved & ~known[log.case_of_row]
-    rows = np.flatnonzero((moved | silent) & (np.bincount(step, silent) >= _fewest(log))[step])
+    rows = np.flatnonzero(moved | silent)
     prior, no = CureModel.prior(waits), np.zeros(1, bool)
     closed_at = log.times[log.last_rows[known]]
     whole = Stops(log, rows, waits[rows], 0 * rows, closed_at, moment, prior, prior.chance, no, no)
-    steps = whole.refine(step[rows])
-    return [steps, steps.refine(pair[rows])]
+    common = whole.among((np.bincount(step, silent) >= _fewest(log))[step[rows]])
+    steps = common.refine(step[common.rows])
+    return [whole, steps, steps.refine(pair[common.rows])]
+
+
+def with_column(grains: list[Stops], columns: Sequence[str]) -> tuple[list[Stops], str | None]:
+    """With a finer grain, if one of `columns` tells which cases stop; and that column."""
+    pairs = grains[-1]
+    if column := pairs.telling_column(columns):
+        grains = [*grains, pairs.refine(point_numbers(pairs.log, pairs.rows, column)[-1])]
+    return grains, column
+
+
+def pooled_silence(grains: list[Stops]) -> int:
+    """From when a case has stopped at the points that are too rare to show it on their own."""
+    whole, finest = grains[0], grains[-1]
+    rest = whole.among(~np.isin(whole.rows, finest.rows[finest.is_settled[finest.point]]))
+    return int(rest.refine(rest.point).silence.min(initial=ENDLESS))
 
 
 def _fewest(log: EventLog) -> int:
