@@ -32,21 +32,19 @@ class Layout:
     clock: tuple[int, ...]  # days open, days idle, hour and weekday, if the table has them
 
     def rows(self, table: np.ndarray, bins: Bins, at: np.ndarray) -> np.ndarray:
-        """The trees' columns, for rows of the table and a bin for each."""
-        ahead, width = bins.starts[at], bins.widths[at]
-        rows = np.empty((len(table), len(self.sources)), np.float32)
-        kept, running = self._places
-        rows[:, : len(kept)] = table[:, kept]
-        rows[:, running] += ahead[:, None]
-        rows[:, len(kept)] = at
+        """The trees' columns for each row of the table, at each of its bins in `at`.
+
+        `at` has one row of bins for all, or one for each.
+        """
+        ahead, width = bins.starts[at].astype(np.float32), bins.widths[at]
+        rows = table.take(self.sources, axis=1)[:, None] + ahead[:, :, None] * self._runs
+        rows[:, :, len(self.kept)] = at
         if self.clock:
-            age, idle, hour, weekday = self.clock
-            day = table[:, weekday] + table[:, hour] / 24 + ahead
-            rows[:, -4], rows[:, -3] = table[:, age], table[:, idle]
+            day = rows[:, :, -1] + rows[:, :, -2] / 24 + ahead
             # In a long bin these would only tell cases apart.
-            rows[:, -2] = np.where(width < 0.5, day % 1, np.nan)
-            rows[:, -1] = np.where(width < 5, day % 7, np.nan)
-        return rows
+            rows[:, :, -2] = np.where(width < 0.5, day % 1, np.nan)
+            rows[:, :, -1] = np.where(width < 5, day % 7, np.nan)
+        return rows.reshape(-1, len(self.sources))
 
     @cached_property
     def sources(self) -> np.ndarray:
@@ -54,8 +52,10 @@ class Layout:
         return np.array([*self.kept, -1, *self.clock])
 
     @cached_property
-    def _places(self) -> tuple[np.ndarray, np.ndarray]:
-        return np.array(self.kept), np.flatnonzero(np.isin(self.kept, self.running))
+    def _runs(self) -> np.ndarray:
+        runs = np.zeros(len(self.sources), np.float32)
+        runs[: len(self.kept)] = np.isin(self.kept, self.running)
+        return runs
 
 
 @stored("hazard_trees", "bins life_table layout trees")
@@ -90,8 +90,7 @@ class HazardTrees:
         return credits[:, :-1]
 
     def _rows(self, table: np.ndarray) -> np.ndarray:
-        at = np.tile(np.arange(len(self.bins)), len(table))
-        return self.layout.rows(table.repeat(len(self.bins), axis=0), self.bins, at)
+        return self.layout.rows(table, self.bins, np.arange(len(self.bins))[None])
 
 
 @dataclass(frozen=True)
@@ -130,7 +129,7 @@ class HazardLearner:
             age = table[:, layout.clock[0]] + ahead
             weight /= age + np.median(age) + bins.ends[1]
         stacked = Rows(
-            layout.rows(table, bins, trials.bin),
+            layout.rows(table, bins, trials.bin[:, None]),
             tuple(np.flatnonzero(np.isin(layout.sources, rows.categorical)).tolist()),
             trials.ended,
             weight / weight.mean(),
