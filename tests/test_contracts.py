@@ -113,6 +113,13 @@ def test_a_learner_learns_and_its_seed_repeats(name, rows):
     assert roc_auc_score(rows.target[400:], first) > 0.8
 
 
+@pytest.mark.parametrize("name", RECIPES["fast"].learners)
+@pytest.mark.parametrize("label", [0, 1])
+def test_a_fold_of_one_class_gives_finite_scores(name, label, rows):
+    alike = replace(rows, target=np.full(len(rows), label))
+    assert np.isfinite(fitted(name, alike).score(rows.table)).all()
+
+
 @each_learner
 def test_a_learner_gives_a_single_row_what_it_gives_a_table(name, rows):
     learner, table = fitted(name, rows), rows.table[400:440].copy()

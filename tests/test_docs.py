@@ -31,7 +31,7 @@ def run_page(page, folder):
             run, cwd=folder, env=os.environ | {"PATH": path}, capture_output=True, text=True
         )
         assert done.returncode == 0, done.stderr
-        assert "Warning" not in done.stderr
+        assert not re.search("Warning|Traceback", done.stderr)
         printed.append(done.stdout)
     return printed
 

@@ -3,11 +3,12 @@ from datetime import date, datetime
 import numpy as np
 import polars as pl
 import pytest
+from scipy import stats
 
 import casecast
 from casecast import InputError
 from casecast.cohort.labelling import label_log
-from casecast.cohort.maturity import case_weights, validation_cases
+from casecast.cohort.maturity import case_weights, old_enough, validation_cases
 from casecast.cohort.moments import with_idle_moments
 from casecast.cohort.split import require_enough, split_by_time
 from casecast.log.event_log import DAY, HOUR
@@ -103,3 +104,14 @@ def test_validation_cases_are_as_slow_as_all_cases():
     shares = [np.average(slow, weights=weights * chosen) for chosen in (1, validation)]
     assert shares[0] > 0.02
     assert shares[1] == pytest.approx(shares[0], rel=0.3)
+
+
+def test_the_weights_of_ended_cases_give_kaplan_meier():
+    cohort = label_log(casecast.read_log(casecast.simulate(3000)), None).cohort
+    cohort = cohort.as_known_at(int(np.median(cohort.began)))
+    weights, kept = case_weights(cohort, cohort.closed_at), old_enough(cohort, cohort.closed_at)
+    days = (np.minimum(cohort.closed_at, cohort.end) - cohort.began) / DAY
+    oracle = stats.ecdf(stats.CensoredData.right_censored(days[kept], ~cohort.closed[kept])).cdf
+    assert weights.max() > 1.1
+    for limit in 10, 30, 45:
+        assert weights[days <= limit].sum() / kept.sum() == pytest.approx(oracle.evaluate(limit))

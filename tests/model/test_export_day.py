@@ -116,6 +116,21 @@ def test_another_outcome_and_the_cost_allow_for_censoring_and_a_window(window):
     assert (rows["total"] < rows["cost"]).mean() == pytest.approx(0.5, abs=0.08)
 
 
+def test_in_a_window_cases_that_wait_for_a_batch_are_expected_to_meet_it():
+    """Unpaid bills are written off twice a year. Of those since, only the paid ones have ended."""
+    random, rows = np.random.default_rng(0), []
+    for case, day in enumerate(np.sort(random.uniform(-700, 200, 4000))):
+        paid = random.random() < 0.5
+        end = day + random.exponential(20) if paid else np.ceil((day + 30) / 180) * 180 + 50
+        for activity, at in ("Bill", day), ("Fix" if paid else "Scrap", end):
+            rows.append((case, activity, START + timedelta(days=at), 100 + day // 60))
+    whole = pl.DataFrame(rows, ["case", "activity", "time", "price"], orient="row")
+    table = fit(export_of(whole, 400), SCRAPPED).predict(export_of(whole), as_of=CUT)
+    written_off = whole.filter(activity="Scrap")["case"].cast(pl.String).implode()
+    actual = table["case"].is_in(written_off).mean()
+    assert table["probability"].mean() == pytest.approx(actual, abs=0.08)
+
+
 def test_the_error_that_training_claims_is_the_real_one():
     model = scrap_model()
     rows = listed(model, repairs(12_000, seed=1))

@@ -29,21 +29,40 @@ def old_enough(cohort: Cohort, resolved_at: np.ndarray) -> np.ndarray:
 def case_weights(cohort: Cohort, resolved_at: np.ndarray) -> np.ndarray:
     """Each case's weight in training: 0 if it is unresolved or too young, else 1 or more."""
     kept = old_enough(cohort, resolved_at)
-    usable = kept & (resolved_at <= cohort.end)
-    weights = np.zeros(len(kept))
-    took = (resolved_at - cohort.began)[usable]
-    weights[usable] = _weights((cohort.end - cohort.began)[kept], took)
-    return weights
+    cases = np.arange(len(kept))
+    return kept * _inverse_censoring(cohort, resolved_at, kept, cohort.began, cases, cohort.began)
 
 
-def window_weights(cohort: Cohort, resolved_at: np.ndarray, now: np.ndarray) -> np.ndarray:
-    """The weights of moments in a window export, whose cases' ages tell nothing of censoring.
+def window_weights(
+    cohort: Cohort, resolved_at: np.ndarray, case: np.ndarray, now: np.ndarray
+) -> np.ndarray:
+    """The weights of moments in a window export. A case is watched only from the window on."""
+    since = np.maximum(cohort.began, cohort.window_start or cohort.began)
+    return _inverse_censoring(cohort, resolved_at, resolved_at >= since, since, case, now)
 
-    A wait that takes a part of the window is seen to its end only from the rest of it.
+
+def _inverse_censoring(
+    cohort: Cohort,
+    resolved_at: np.ndarray,
+    counted: np.ndarray,
+    since: np.ndarray,
+    case: np.ndarray,
+    now: np.ndarray,
+) -> np.ndarray:
+    """For some cases at some times: one over the chance of being watched from then to the label.
+
+    Each unresolved case hands its weight on to the counted ones that lasted longer, as in the
+    estimator of Kaplan and Meier. `since` is when each case came to be watched.
     """
-    assert cohort.window_start is not None
-    seen_from = 1 - (resolved_at - now) / (cohort.end - cohort.window_start + 1)
-    return (resolved_at <= cohort.end) / seen_from.clip(1 / HEAVIEST_WEIGHT, 1)
+    resolved, lasted = resolved_at <= cohort.end, np.minimum(resolved_at, cohort.end) - cohort.began
+    ages, cut_short = np.unique(lasted[counted & ~resolved], return_counts=True)
+    entered = np.sort((since - cohort.began)[counted]).searchsorted(ages, "right")
+    at_risk = entered - np.sort(lasted[counted]).searchsorted(ages)
+    logs = np.append(0, np.log(at_risk / np.maximum(at_risk - cut_short, 1)).cumsum())
+    gained = (
+        logs[ages.searchsorted(lasted[case])] - logs[ages.searchsorted(now - cohort.began[case])]
+    )
+    return resolved[case] * np.exp(gained.clip(0, np.log(HEAVIEST_WEIGHT)))
 
 
 def validation_cases(cohort: Cohort, random: np.random.Generator) -> np.ndarray:

@@ -1,5 +1,7 @@
 """Extreme gradient boosting."""
 
+import sys
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -23,7 +25,7 @@ class XgboostTrees:
 
     @cached_property
     def booster(self) -> xgboost.Booster:
-        booster = xgboost.Booster(model_file=bytearray(self.json))
+        booster = _Booster(model_file=bytearray(self.json))
         booster.set_param({"nthread": 1})
         return booster
 
@@ -65,6 +67,7 @@ class Xgboost:
         rate = float(np.average(rows.target, weights=rows.weight))
         parameters: dict[str, Any] = {
             "objective": "binary:logistic",
+            "base_score": min(max(rate, 1e-6), 1 - 1e-6),  # A fold may have one class only.
             # XGBoost weighs a leaf by its hessian, which is p(1 - p) for each row.
             "min_child_weight": self.cases_a_leaf * rows.per_group * rate * (1 - rate),
             "lambda": max(1, self.cases_of_shrinkage * rows.per_group),
@@ -89,6 +92,13 @@ class Xgboost:
 def boosted_trees(effort: Effort) -> Xgboost:
     parameters = {"eta": effort.learning_rate, "max_depth": 4, "colsample_bytree": 0.4}
     return Xgboost(effort.rounds, parameters, 5, 2, effort.patience)
+
+
+class _Booster(xgboost.Booster):
+    def __del__(self, is_exiting: Callable[[], bool] = sys.is_finalizing) -> None:
+        """As Python exits, XGBoost's library may be gone already, which prints a traceback."""
+        if not is_exiting():
+            super().__del__()
 
 
 class _StopAt(xgboost.callback.TrainingCallback):

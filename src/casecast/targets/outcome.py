@@ -19,6 +19,7 @@ from casecast.storage.parts import stored
 from casecast.targets.blend import SUREST, best_share, mix, probability
 from casecast.targets.calibration import Calibration, fit_calibration
 from casecast.targets.idle_tail import IdleTail, fit_idle_tail
+from casecast.targets.imputation import imputed
 from casecast.targets.sample import Sample
 from casecast.targets.target import FitContext, Labels, Metrics, Prefixes, Target
 from casecast.targets.usual import Usual, fit_usual
@@ -52,9 +53,11 @@ class Outcome(Target):
     @classmethod
     def labels(cls, prefixes: Prefixes) -> Labels:
         """The outcome is learned while it is undecided."""
-        cohort, case = prefixes.cohort, prefixes.case
-        weight = prefixes.weights(cohort.decided_at)
-        return Labels(cohort.outcome[case], weight * (prefixes.facts["verdict"] == UNDECIDED))
+        known = known_outcomes(prefixes)
+        return known if prefixes.cohort.window_start is None else imputed(prefixes, known)
+
+    def test_labels(self, prefixes: Prefixes) -> Labels:
+        return known_outcomes(prefixes)
 
     @classmethod
     def head(cls, prefixes: Prefixes) -> Head:
@@ -142,6 +145,12 @@ class Outcome(Target):
     @cached_property
     def _bounds(self) -> np.ndarray:
         return np.array(self.bounds)
+
+
+def known_outcomes(prefixes: Prefixes) -> Labels:
+    """At the undecided moments of the cases that have been decided since."""
+    cohort, weight = prefixes.cohort, prefixes.weights(prefixes.cohort.decided_at)
+    return Labels(cohort.outcome[prefixes.case], weight * (prefixes.facts["verdict"] == UNDECIDED))
 
 
 def came_of(lists: Prefixes, chance: np.ndarray, until: int) -> np.ndarray:

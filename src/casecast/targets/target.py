@@ -56,9 +56,8 @@ class Prefixes:
         """For a label that each case has from its time `resolved_at`. They allow for censoring."""
         if self.cohort.window_start is None:
             return case_weights(self.cohort, resolved_at)[self.case]
-        return self.in_window * window_weights(
-            self.cohort, resolved_at[self.case], self.moments.time
-        )
+        weights = window_weights(self.cohort, resolved_at, self.case, self.moments.time)
+        return self.in_window * weights
 
 
 class Labels(NamedTuple):

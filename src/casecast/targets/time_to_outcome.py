@@ -12,7 +12,7 @@ from casecast.log.walk import Arrays
 from casecast.rules.rule import NEVER, SATISFIED
 from casecast.storage.parts import stored
 from casecast.targets.deadline import EXCEPTIONS, DeadlineTie, fit_tie, late_sign
-from casecast.targets.outcome import Outcome
+from casecast.targets.outcome import known_outcomes
 from casecast.targets.sample import Sample
 from casecast.targets.target import FitContext, Labels, Metrics, Prefixes, Target
 from casecast.targets.waits import hazard_job, waits_until
@@ -36,7 +36,7 @@ class TimeToOutcome(Target):
     @classmethod
     def labels(cls, prefixes: Prefixes) -> Labels | None:
         """The weights of the outcome allow for censoring. A plain deadline tells its own time."""
-        outcome, weight = Outcome.labels(prefixes)
+        outcome, weight = known_outcomes(prefixes)
         weight = weight * (outcome == SATISFIED)
         if fit_tie(prefixes).is_exact:
             untold = weight[late_sign(prefixes.facts) == 0]
