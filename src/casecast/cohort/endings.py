@@ -105,7 +105,7 @@ def clearly_open(log: EventLog) -> np.ndarray:
 def are_scattered(log: EventLog, cases: np.ndarray) -> bool:
     """Whether many of these cases stand elsewhere than at their two commonest activities."""
     counts = log.events[ACTIVITY].gather(log.last_rows[cases]).unique_counts()
-    return counts.sum() - counts.top_k(2).sum() > max(FADING_SHARE * log.case_count, 2 * FEW)
+    return sum(counts.sort(descending=True)[2:]) > max(FADING_SHARE * log.case_count, 2 * FEW)
 
 
 def last_activities(log: EventLog, cases: np.ndarray) -> str:
@@ -124,7 +124,8 @@ def _table(
     otherwise: int = ENDLESS,
 ) -> dict[str, int]:
     """The silences by the names of the points, less those that say the same as their parent."""
-    table, above = {}, np.full(len(grains[1].rows), otherwise)
+    table: dict[str, int] = {}
+    above = np.full(len(grains[1].rows), otherwise)
     for grain, stops in enumerate(grains[1:], 1):
         own = silence_of(stops)[stops.point]
         differing = np.flatnonzero(own != above)

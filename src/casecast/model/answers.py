@@ -30,7 +30,7 @@ def answers(
         "time": forecast["time"],
         "status": _STATUS[running.astype(np.intp)],
     }
-    facts = forecast | {"verdict": verdict, "closed": closed}
+    facts = forecast | {"verdict": verdict, "closed": np.zeros_like(running) | closed}
     for name, target in predictor.targets.items():
         columns |= target.columns(part(name, forecast), facts | columns)
     if "deadline" in forecast:

@@ -73,8 +73,7 @@ def fit_predictor(
         jobs["lstm"] = Job(partial(_fit_lstm, cohort, tracker, examples, plan), effort=8)
     done = run_jobs(jobs, deadline, on_done, cluster)
 
-    lstm_answers: Arrays
-    lstm, lstm_answers = ("lstm" in done and done["lstm"].result) or (None, {})
+    lstm, lstm_answers = ("lstm" in done and done["lstm"].result) or (None, Arrays())
     fitted = {}
     for target in learned:
         name, sample = target.name, samples[target.name]
