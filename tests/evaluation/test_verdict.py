@@ -13,7 +13,7 @@ def lines(auc=0.8, expected=0.4, decided=0.9, coverage=0.8, cases=100):
             Entry(TABLE, {"mae": 3.0}, None, False),
         ),
     }
-    lists = ListQuality(8, cases, expected, 0.4, decided)
+    lists = ListQuality(8, cases, 0.9, cases, expected, 0.4, decided)
     return verdict(Assessment("", boards, None, None, None, lists))
 
 
