@@ -1,10 +1,11 @@
-"""All four targets at each event but the last of later cases, against a table by last activity."""
+"""All four targets at each event but the last of later, closed cases, beside a look-up table."""
 
 from dataclasses import asdict
 
 import numpy as np
 
 from benchmarks.tasks import TASKS, print_table, resumable
+from casecast.cohort.maturity import case_weights
 from casecast.cohort.moments import event_moments
 from casecast.model.assess import leaderboards
 from casecast.model.fit import fit_predictor
@@ -24,6 +25,7 @@ METRICS = {"outcome": "auc", "next_activity": "accuracy", "remaining_days": "mae
 @resumable
 def four_targets(name):
     earlier, later, plan = TASKS[name].split()
+    later = later.cases(case_weights(later, later.closed_at) > 0)
     predictor, log = fit_predictor(earlier, plan), later.log
     moments = event_moments(log)[np.diff(log.case_of_row, append=-1) == 0]
     prefixes = Prefixes(later, moments, predictor.forecast_log(log, moments), plan.cost)

@@ -144,6 +144,16 @@ def test_the_error_that_training_claims_is_the_real_one():
     assert "take them at face value" in trust
 
 
+def test_abandoned_cases_do_not_swell_the_claimed_error():
+    is_abandoned = pl.col("case").str.ends_with("7")
+    happens = ~(is_abandoned & pl.col("activity").is_in(["Fix", "Scrap"]))
+    model = fit(export_of(repairs()).filter(happens), None)
+    rows = listed(model, repairs(seed=1).filter(happens)).filter(~is_abandoned)
+    board = model.assessment.leaderboards["remaining_days"]
+    claimed = next(it.metrics["mae"] for it in board if it.used)
+    assert claimed == pytest.approx((rows["left"] - rows["remaining_days"]).abs().mean(), rel=0.5)
+
+
 def test_where_the_model_misleads_the_table_is_used_and_that_is_said():
     """Big and small change places from day 130 on."""
     swapped = pl.col("size").replace({"big": "small", "small": "big"})

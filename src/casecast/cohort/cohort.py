@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from casecast.cohort.closing import Closing
+from casecast.cohort.endings import fit_dormancy
 from casecast.cohort.window import find_window
 from casecast.log.event_log import EventLog
 from casecast.rules.judge import judge
@@ -24,6 +25,7 @@ class Cohort:
     outcome: np.ndarray  # SATISFIED, VIOLATED, or UNDECIDED while it is not known
     decided_at: np.ndarray  # NEVER while the outcome is not known
     began_undecided: np.ndarray  # whether the first event left anything to predict
+    dormant: np.ndarray  # open, but by the end of the whole log unlikely ever to move again
     window_start: int | None  # if the export lacks the cases that had closed by some time
 
     @property
@@ -91,6 +93,7 @@ def label_cases(
         outcome=np.where(by_closing, at_close, verdict).astype(np.int8),
         decided_at=np.where(by_closing, last_time, decided_at),
         began_undecided=first_verdict == UNDECIDED,
+        dormant=~closed & fit_dormancy(log, end, closed, ()).passed(log, end),
         window_start=find_window(
             log.times[log.first_rows], np.where(closed, last_time, NEVER), end
         ),

@@ -198,6 +198,7 @@ def _told(log: EventLog, rows: np.ndarray, taught: np.ndarray, truth: np.ndarray
         outcome=np.where(truth[cases], SATISFIED, VIOLATED).astype(np.int8),
         decided_at=seen.times[seen.first_rows],
         began_undecided=np.ones(len(cases), bool),
+        dormant=np.zeros(len(cases), bool),
         window_start=None,  # The protocol says which prefixes are learned from.
     )
     require_enough(cohort, with_outcome=True)

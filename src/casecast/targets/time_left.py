@@ -59,8 +59,9 @@ class TimeLeft(Target):
         return Labels(waits, (waits[:, 1] >= 0) * prefixes.in_window)
 
     def test_labels(self, prefixes: Prefixes) -> Labels:
-        waits = _waits(prefixes, prefixes.cohort.end)
-        return Labels(waits, (waits[:, 1] > 0) * np.isfinite(waits[:, 0]).any())
+        """A case that will never end has no date to be wrong about."""
+        waits, ends = _waits(prefixes, prefixes.cohort.end), ~prefixes.cohort.dormant[prefixes.case]
+        return Labels(waits, ends * (waits[:, 1] > 0) * np.isfinite(waits[:, 0]).any())
 
     @classmethod
     def head(cls, prefixes: Prefixes) -> Head:
