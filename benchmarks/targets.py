@@ -3,10 +3,13 @@
 from dataclasses import asdict
 
 import numpy as np
+import polars as pl
 
 from benchmarks.tasks import TASKS, print_table, resumable
 from casecast.cohort.maturity import case_weights
 from casecast.cohort.moments import event_moments
+from casecast.features.fields import activity_pair
+from casecast.log.event_log import DAY
 from casecast.model.assess import leaderboards
 from casecast.model.fit import fit_predictor
 from casecast.targets.target import Prefixes
@@ -32,12 +35,30 @@ def four_targets(name):
     return {name: list(map(asdict, it)) for name, it in leaderboards(predictor, prefixes).items()}
 
 
+@resumable
+def table_days(name):
+    """The leaderboard's table is made for lists. This one has the medians at events."""
+
+    def events(cohort):
+        log = cohort.cases(case_weights(cohort, cohort.closed_at) > 0).log
+        left = (log.times[log.last_rows][log.case_of_row] - log.times) / DAY
+        step = activity_pair(log.read_options.lifecycle).alias("step")
+        return log.events.select(step, left=left).filter(np.diff(log.case_of_row, append=-1) == 0)
+
+    earlier, later = map(events, TASKS[name].split()[:2])
+    medians = earlier.group_by("step").agg(guess=pl.col("left").median())
+    guess = pl.col("guess").fill_null(earlier["left"].median())
+    return later.join(medians, "step", "left").select((pl.col("left") - guess).abs().mean()).item()
+
+
 def row(name):
     boards, cells, coverage = four_targets(name), [], []
     for target, metric in METRICS.items():
         entries = boards.get(target, [])
         used = [it["metrics"] for it in entries if it["used"]]
         table = [it["metrics"] for it in entries if it["name"] == "last activity"]
+        if target == "remaining_days":
+            table = [{"mae": table_days(name)}]
         cells.append(" / ".join(f"{it[metric]:.3f}" for it in used + table))
         coverage += [f"{it['coverage']:.0%}" for it in used if "coverage" in it]
     return name, *cells, ", ".join(coverage)
