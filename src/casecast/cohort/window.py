@@ -5,7 +5,6 @@ shows as a time before which far fewer cases end than their ages would have one 
 """
 
 import numpy as np
-from scipy.special import xlogy
 
 MOST_CASES = 50_000  # that are looked at
 SHARES_BEFORE = np.array([0, 0.2, 0.5, 1, 2, 3, 5, 7, 10, 13, 16, 20, 25, 30, 35, 40, 50]) / 100
@@ -38,8 +37,8 @@ def find_window(began: np.ndarray, closed_at: np.ndarray, end: int) -> int | Non
         found, expected, total = before[0].sum(), _expected(before, whole), whole[0].sum()
         if not found < expected < total:
             return 0
-        ratios = found / expected, (total - found) / (total - expected)
-        return xlogy([found, total - found], ratios).sum()
+        after = (total - found) * np.log((total - found) / (total - expected))
+        return after + (found and found * np.log(found / expected))
 
     starts = np.unique(np.quantile(closed_at[closed], SHARES_BEFORE, method="lower"))
     start = int(max(starts, key=evidence))

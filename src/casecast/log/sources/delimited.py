@@ -64,7 +64,9 @@ def _separator(opening: str) -> str:
 def _has_padding(text: str, separator: str) -> bool:
     """One search of the file for spaces around a cell is much faster than one of each cell."""
     rare = any(space in text for space in SPACES if space not in separator + " \n")
-    return rare or pl.Series([text]).str.contains(f"[{separator}\n] | [{separator}\n]").item()
+    # As whole alternatives, since a class of characters makes the search five times as slow.
+    pairs = (f"{separator} ", f" {separator}", "\n ", " \n")
+    return rare or pl.Series([text]).str.contains("|".join(map(pl.escape_regex, pairs))).item()
 
 
 def _split(text: str, separator: str, width: int, **options: Any) -> pl.DataFrame:
