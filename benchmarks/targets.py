@@ -37,7 +37,7 @@ def four_targets(name):
 
 @resumable
 def table_days(name):
-    """The leaderboard's table is made for lists. This one has the medians at events."""
+    """By the medians at events, since the leaderboard's table is made for lists."""
 
     def events(cohort):
         log = cohort.cases(case_weights(cohort, cohort.closed_at) > 0).log
@@ -58,7 +58,7 @@ def row(name):
         used = [it["metrics"] for it in entries if it["used"]]
         table = [it["metrics"] for it in entries if it["name"] == "last activity"]
         if target == "remaining_days":
-            table = [{"mae": table_days(name)}]
+            table = [{"mae": min(table[0]["mae"], table_days(name))}]
         cells.append(" / ".join(f"{it[metric]:.3f}" for it in used + table))
         coverage += [f"{it['coverage']:.0%}" for it in used if "coverage" in it]
     return name, *cells, ", ".join(coverage)
