@@ -16,6 +16,7 @@ test: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --num-workers 2
 	$(BIN)/lint-imports
+	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest -n 2
 
 bench: $(PEERS)/installed $(if $(filter autogluon reading,$(or $(ONLY),reading)),$(OLDER)/installed)
